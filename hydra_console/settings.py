@@ -11,7 +11,7 @@ import django_stubs_ext
 from django.utils.functional import lazy
 from environs import EnvError, FileAwareEnv, validate
 
-from hydra_console import home
+from hydra_console.runtime import home
 
 django_stubs_ext.monkeypatch()
 env = FileAwareEnv(strip_whitespace=True)
@@ -79,7 +79,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "hydra_console.logs.identify_requests",
+    "hydra_console.runtime.logs.identify_requests",
     "django.middleware.security.SecurityMiddleware",
     "hydra_console.api.middleware.serve_programs",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -124,8 +124,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"()": "hydra_console.logs.Plain"},
-        "json": {"()": "hydra_console.logs.JSON"},
+        "plain": {"()": "hydra_console.runtime.logs.Plain"},
+        "json": {"()": "hydra_console.runtime.logs.JSON"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": log_format}},
     # Below warnings, libraries log the addresses that they call, and a webhook's is its secret.
@@ -137,7 +137,7 @@ LOGGING = {
         # A refusal is an answer, and no fault of the server's.
         "django.request": {"level": "ERROR", "filters": ["faults"]},
     },
-    "filters": {"faults": {"()": "hydra_console.logs.Faults"}},
+    "filters": {"faults": {"()": "hydra_console.runtime.logs.Faults"}},
 }
 
 # The database
@@ -175,7 +175,7 @@ REDIS_URL = env.str(
 )
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 if not REDIS_URL:
-    CELERY_BROKER_TRANSPORT = "hydra_console.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "hydra_console.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HYDRA_HOME / "broker" / "messages"),
         "data_folder_out": str(HYDRA_HOME / "broker" / "messages"),

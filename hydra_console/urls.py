@@ -1,7 +1,8 @@
 from django.urls import include, path
 
 from hydra_console.api.routes.envoy import Chat
-from hydra_console.health.views import Metrics, healthz, readyz
+from hydra_console.api.routes.metrics import Metrics
+from hydra_console.health.views import healthz, readyz
 
 urlpatterns = [
     path("healthz", healthz),

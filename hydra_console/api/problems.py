@@ -11,21 +11,12 @@ from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
 from guardrails import refusals
-from guardrails.ledger.errors import SystemHaltedError
+from hydra_console.output.statuses import status_of
 
 logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 MOST_CAUSES = 10
-STATUSES: dict[type[Exception], int] = {
-    refusals.RefusalError: 400,
-    refusals.ForbiddenError: 403,
-    refusals.ConflictError: 409,
-    refusals.LimitError: 413,
-    refusals.ThrottledError: 429,
-    refusals.SetupError: 503,
-    SystemHaltedError: 503,
-}
 
 
 class Problem(serializers.Serializer[Any]):
@@ -34,10 +25,6 @@ class Problem(serializers.Serializer[Any]):
     status = serializers.JSONField(help_text="The HTTP status; `denied` for a denied action.")
     code = serializers.CharField()
     detail = serializers.CharField()
-
-
-def status_of(refusal: refusals.RefusalError) -> int:
-    return next(STATUSES[kind] for kind in type(refusal).__mro__ if kind in STATUSES)
 
 
 def problem(status: int, code: str, detail: str, /, **more: Any) -> Response:

@@ -10,9 +10,9 @@ from django.db import OperationalError, connection
 from guardrails.ledger.keys import signing_key
 from guardrails.ledger.models import Head
 from guardrails.refusals import SetupError
-from hydra_console import home
 from hydra_console.cli import store
 from hydra_console.cli.supervisor import Supervisor
+from hydra_console.runtime import home
 
 logger = logging.getLogger(__name__)
 

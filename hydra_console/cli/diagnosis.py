@@ -26,7 +26,7 @@ from hydra_console.health import heartbeats
 from hydra_console.integrations.credentials import decrypt
 from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.models import Channel, Registry
-from hydra_console.logs import redact
+from hydra_console.runtime.logs import redact
 
 LEAST_FREE_BYTES = 256 * 1024 * 1024
 

@@ -32,7 +32,7 @@ def main() -> None:
 def _set_up(name: str, arguments: list[str]) -> None:
     # Imported late, so that a clash with guardrails-ai is reported before it can break an import.
     from guardrails.refusals import SetupError
-    from hydra_console import home
+    from hydra_console.runtime import home
 
     if name == "serve" and "--demo" in arguments and not os.environ.get("HYDRA_HOME"):
         os.environ["HYDRA_HOME"] = str(home.demo_location())

@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from guardrails.ledger.models import Head
 from guardrails.refusals import SetupError
-from hydra_console import home
+from hydra_console.runtime import home
 from hydra_console.storage.embedded import mark_as_served, refuse_if_moved
 
 MIGRATION_LOCK = int.from_bytes(b"hydra")

@@ -1,15 +1,12 @@
 import logging
 
 from django.db import Error
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
-from rest_framework.request import Request
 
-from guardrails.accounts.roles import PEOPLE_AND_MONITORS
 from guardrails.ledger.keys import signing_key
 from guardrails.ledger.models import Head
 from guardrails.refusals import SetupError
-from hydra_console.api.operations import Route
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +30,3 @@ def readyz(request: HttpRequest) -> JsonResponse:
         failing = "keys" if isinstance(error, SetupError) else "database"
         return JsonResponse({"status": "not_ready", "failing": failing}, status=503)
     return JsonResponse({"status": "ready"})
-
-
-class Metrics(Route):
-    schema = None
-
-    def get(self, request: Request) -> HttpResponse:
-        # Imported here, so that a console which nobody scrapes never loads the library.
-        from hydra_console.health import metrics
-
-        PEOPLE_AND_MONITORS.require(self.actor, "read the metrics")
-        return HttpResponse(metrics.exposition(), content_type=metrics.MEDIA_TYPE)

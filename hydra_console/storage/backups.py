@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from guardrails.refusals import ConflictError, InvalidError, SetupError
-from hydra_console import home
+from hydra_console.runtime import home
 from hydra_console.storage.embedded import alone_with
 
 DATABASE = "console.sqlite3"

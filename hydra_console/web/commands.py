@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 from urllib.parse import quote
 
-from hydra_console.links import base_url
+from hydra_console.output.links import base_url
 
 
 def curl(route: str, body: Any = None) -> str:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html_join
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString
@@ -60,24 +59,6 @@ MODEL_PANELS: list[str] = [
     "mlflow.panel",
 ]
 
-# For each kind of label in the ledger, the route that takes the rest of the label.
-LABEL_ROUTES = {
-    "action": "action",
-    "agent": "agent",
-    "alarm": "alarm",
-    "alert": "alert",
-    "approval": "approval",
-    "check": "check",
-    "channel": "channel",
-    "evaluation": "evaluation",
-    "model": "model",
-    "monitor": "monitor",
-    "person": "person",
-    "placement": "agenda-item",
-    "project": "project",
-    "run": "run",
-}
-
 
 def load(name: str) -> Any:
     """The lists name things in `views`, which import the lists, so they are found on use."""
@@ -86,12 +67,3 @@ def load(name: str) -> Any:
 
 def panels(names: list[str], *arguments: Any) -> SafeString:
     return format_html_join("", "{}", ((load(name)(*arguments),) for name in names))
-
-
-def page_of(label: str) -> str:
-    """The address of what a label of the ledger names, or "" if it has no page."""
-    kind, _, key = label.partition(":")
-    try:
-        return reverse(LABEL_ROUTES[kind], args=[key])
-    except (KeyError, NoReverseMatch):
-        return ""

@@ -20,8 +20,8 @@ from guardrails.accounts.models import Agent, Named
 from guardrails.accounts.roles import SUPERVISORS, Circle
 from guardrails.refusals import RefusalError
 from guardrails.rules.numbers import Direction
-from hydra_console.api.problems import status_of
-from hydra_console.web.extensions import page_of
+from hydra_console.output.links import page_of
+from hydra_console.output.statuses import status_of
 from hydra_console.web.pages import Request, View, signed_in
 from hydra_console.web.widgets import LongSelect, Pairs
 

@@ -16,7 +16,7 @@ from requests import RequestException
 from guardrails.accounts.identities import RANKS, Vouched
 from guardrails.refusals import ForbiddenError, InvalidError, SetupError
 from guardrails.rules.text import require_line
-from hydra_console.links import base_url
+from hydra_console.output.links import base_url
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from hydra_console.api.fields import Boolean, ByName, Input, Integer, Output, Te
 from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.routes.integrity import About
-from hydra_console.links import agenda_url
+from hydra_console.output.links import agenda_url
 
 TRIGGERS = [each.value for each in AgendaTriggerType]
 MOST_LISTED = 100  # later failures in an item; `integrity/checks` has them all

@@ -7,11 +7,11 @@ from rest_framework import serializers
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals import queries, services
 from guardrails.approvals.models import Approval, Status
-from hydra_console import links
 from hydra_console.api.fields import Input, Reason, Stateless, Text, Time, Who
 from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
+from hydra_console.output import links
 
 
 class ApprovalOut(Stateless):

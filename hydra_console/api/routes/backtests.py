@@ -14,11 +14,11 @@ from rest_framework.response import Response
 
 from guardrails.promotions import backtests
 from guardrails.promotions.models import GovernedModel
-from hydra_console import backtest_words
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time
 from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
 from hydra_console.api.routes.models import Policy
+from hydra_console.output import backtest_words
 from hydra_console.spreadsheets.readings import read_readings
 
 

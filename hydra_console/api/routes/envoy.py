@@ -7,11 +7,11 @@ from guardrails.playbooks import envoy
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project
 from guardrails.refusals import InvalidError
-from hydra_console import links
 from hydra_console.api.fields import ByName, Input, Output, Text
 from hydra_console.api.operations import operation
 from hydra_console.api.problems import problem
 from hydra_console.api.routes.runs import RunIn, RunRoute
+from hydra_console.output import links
 
 
 class ChatContext(RunIn):

@@ -12,10 +12,10 @@ from guardrails.ledger.queries import search_events
 from guardrails.rules.chain import Signed
 from guardrails.verification import queries, services, witnessing
 from guardrails.verification.models import Witness
-from hydra_console import downloads
 from hydra_console.api.fields import Boolean, Input, Integer, Nothing, Output, Reason, Text, Time
 from hydra_console.api.operations import Route, find, operation, validated
 from hydra_console.api.paging import Paging
+from hydra_console.output import downloads
 
 
 class Statement(Input):

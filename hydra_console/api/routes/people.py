@@ -6,10 +6,10 @@ from rest_framework import serializers
 from guardrails.accounts import people
 from guardrails.accounts.models import Account, Person
 from guardrails.accounts.roles import PEOPLE
-from hydra_console import links
 from hydra_console.api.fields import Boolean, Input, Nothing, Output, Text, Time
 from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
+from hydra_console.output import links
 
 
 class AccountOut(Output):

@@ -6,7 +6,7 @@ from hydra_console.api.fields import Output
 from hydra_console.api.operations import find, operation
 from hydra_console.api.routes.events import EventOut
 from hydra_console.api.routes.ledger import LedgerRoute, Statement
-from hydra_console.downloads import saved_as
+from hydra_console.output.downloads import saved_as
 
 
 class ReceiptOut(Output):

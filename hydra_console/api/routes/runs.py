@@ -10,12 +10,12 @@ from guardrails.approvals.models import Approval
 from guardrails.playbooks import queries, requests, runs
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project, Run, Status
-from hydra_console import links
 from hydra_console.api.fields import ByName, Input, Integer, Output, Reason, Text, Time, Who
 from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import json_body, raw_body
 from hydra_console.api.routes.approvals import ApprovalOut
+from hydra_console.output import links
 
 DIFF_TYPES = ("text/x-diff", "text/x-patch")
 

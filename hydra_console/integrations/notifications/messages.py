@@ -11,10 +11,10 @@ from guardrails.accounts.models import Actor
 from guardrails.approvals.models import Approval, Status
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
-from hydra_console import links
 from hydra_console.integrations.models import Delivery, Notice
 from hydra_console.integrations.notifications.topics import urgency
 from hydra_console.narration import narrate
+from hydra_console.output import links
 
 # Escaped for Slack, a sentence can grow fivefold, and a section holds 3,000 characters.
 LONGEST_SENTENCE = 400

@@ -21,7 +21,7 @@ from guardrails.ledger.models import Event
 from guardrails.rules.plain_words import named
 from guardrails.verification.receipts import has_receipt
 from hydra_console import narration
-from hydra_console.web.extensions import page_of
+from hydra_console.output.links import page_of
 from hydra_console.web.forms import ServiceForm
 from hydra_console.web.paging import Page
 

@@ -13,8 +13,8 @@ from guardrails.promotions import backtests
 from guardrails.promotions.models import GovernedModel
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.refusals import RefusalError
-from hydra_console import backtest_words
-from hydra_console.api.problems import status_of
+from hydra_console.output import backtest_words
+from hydra_console.output.statuses import status_of
 from hydra_console.spreadsheets.readings import MAX_BYTES, read_readings
 from hydra_console.web.backtest_chart import backtest_chart
 from hydra_console.web.pages import Request, signed_in

@@ -9,8 +9,8 @@ from django.urls import reverse
 from guardrails.accounts import keys
 from guardrails.accounts.models import Account, Agent, Key, Monitor, Person
 from guardrails.accounts.roles import ADMINS, PEOPLE
+from hydra_console.output.links import page_of
 from hydra_console.web.commands import first_call
-from hydra_console.web.extensions import page_of
 from hydra_console.web.forms import Done, ServiceForm
 from hydra_console.web.pages import Request
 from hydra_console.web.paging import paged

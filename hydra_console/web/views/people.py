@@ -10,7 +10,7 @@ from guardrails.accounts import people as services
 from guardrails.accounts.models import Person, Role
 from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.queries import events_about
-from hydra_console.links import invitation_url
+from hydra_console.output.links import invitation_url
 from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged

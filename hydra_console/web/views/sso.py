@@ -19,7 +19,7 @@ from django.views.decorators.http import require_GET
 from guardrails.accounts import identities
 from guardrails.accounts.models import Person
 from guardrails.refusals import InvalidError, RefusalError
-from hydra_console.api.problems import status_of
+from hydra_console.output.statuses import status_of
 
 View = Callable[[HttpRequest], HttpResponse]
 

@@ -18,7 +18,7 @@ from guardrails.ledger.queries import key_events, unacknowledged_faults
 from guardrails.refusals import RefusalError
 from guardrails.verification import queries, services
 from guardrails.verification.receipts import issue_receipt
-from hydra_console import downloads, links
+from hydra_console.output import downloads, links
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
 from hydra_console.web.pages import Request, page

@@ -13,9 +13,9 @@ from guardrails.playbooks.signing import keys_to_trust
 from guardrails.verification.services import verify
 from guardrails.workshop.sandbox import choice
 from guardrails.workshop.sandbox.landlock import Unconfined
-from hydra_console import home
 from hydra_console.cli import diagnosis
 from hydra_console.health import heartbeats
+from hydra_console.runtime import home
 from tests.support.servers import Redis, free_port
 
 PARTS = ["scheduler", "default worker", "audits worker", "checks"]

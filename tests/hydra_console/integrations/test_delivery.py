@@ -7,10 +7,10 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
-from hydra_console import links
 from hydra_console.integrations import tasks
 from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import channels, outbox, sending, webhooks
+from hydra_console.output import links
 from tests.support.calls import ok
 
 pytestmark = pytest.mark.usefixtures("channel", "stopped_clock")

@@ -5,9 +5,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from guardrails.refusals import SetupError
-from hydra_console import home
 from hydra_console.cli import store
 from hydra_console.cli.base import ConsoleCommand
+from hydra_console.runtime import home
 from hydra_console.storage.backups import restore
 
 

@@ -8,9 +8,9 @@ from guardrails.accounts.models import Person
 from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.labels import SHELL
 from guardrails.refusals import InvalidError
-from hydra_console import links
 from hydra_console.cli import store
 from hydra_console.cli.base import ConsoleCommand
+from hydra_console.output import links
 
 
 class Command(ConsoleCommand):

@@ -3,12 +3,30 @@
 from pathlib import Path
 
 from django.conf import settings
+from django.urls import NoReverseMatch, reverse
 
 from conclave.models import Placement
 from guardrails.approvals.models import Approval
 from guardrails.ledger.models import Event
 from guardrails.playbooks.models import Run
-from hydra_console.web.extensions import page_of
+
+# For each kind of label in the ledger, the route that takes the rest of the label.
+LABEL_ROUTES = {
+    "action": "action",
+    "agent": "agent",
+    "alarm": "alarm",
+    "alert": "alert",
+    "approval": "approval",
+    "check": "check",
+    "channel": "channel",
+    "evaluation": "evaluation",
+    "model": "model",
+    "monitor": "monitor",
+    "person": "person",
+    "placement": "agenda-item",
+    "project": "project",
+    "run": "run",
+}
 
 
 def base_url() -> str:
@@ -39,6 +57,15 @@ def run_url(run: Run) -> str:
 
 def invitation_url(secret: str) -> str:
     return f"{base_url()}/join/{secret}"
+
+
+def page_of(label: str) -> str:
+    """The address of what a label of the ledger names, or "" if it has no page."""
+    kind, _, key = label.partition(":")
+    try:
+        return reverse(LABEL_ROUTES[kind], args=[key])
+    except (KeyError, NoReverseMatch):
+        return ""
 
 
 def page_url(label: str) -> str:

@@ -8,7 +8,7 @@ from django.db import connection
 from guardrails.accounts import people
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
-from hydra_console import logs
+from hydra_console.runtime import logs
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What the pages, the API and messages hand out alike: links, downloads, statuses and wording."""

@@ -1,0 +1,18 @@
+"""The HTTP status of each kind of refusal."""
+
+from guardrails import refusals
+from guardrails.ledger.errors import SystemHaltedError
+
+STATUSES: dict[type[Exception], int] = {
+    refusals.RefusalError: 400,
+    refusals.ForbiddenError: 403,
+    refusals.ConflictError: 409,
+    refusals.LimitError: 413,
+    refusals.ThrottledError: 429,
+    refusals.SetupError: 503,
+    SystemHaltedError: 503,
+}
+
+
+def status_of(refusal: refusals.RefusalError) -> int:
+    return next(STATUSES[kind] for kind in type(refusal).__mro__ if kind in STATUSES)

@@ -1,0 +1,1 @@
+"""What every process of the console stands on: the data folder, the log and the embedded broker."""
