@@ -7,10 +7,11 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from guardrails.accounts.people import invite_first_admin
-from hydra_console import demo, links
+from hydra_console import demo
 from hydra_console.cli import processes, store
 from hydra_console.cli.base import ConsoleCommand
 from hydra_console.cli.supervisor import Supervisor
+from hydra_console.output import links
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
