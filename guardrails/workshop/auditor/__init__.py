@@ -3,7 +3,15 @@
 from guardrails.workshop.auditor.auditor import Auditor
 from guardrails.workshop.auditor.checks.acceptance import validate_acceptance_tests
 from guardrails.workshop.auditor.policy import GAD_RULES, AuditPolicy
-from guardrails.workshop.auditor.result import CHECK_TYPES, AuditResult, Concern, Failure, Trial
+from guardrails.workshop.auditor.result import (
+    CHECK_TYPES,
+    AuditResult,
+    BusyMachineError,
+    Concern,
+    Failure,
+    NotAuditedError,
+    Trial,
+)
 from guardrails.workshop.auditor.running.bench import AuditStoppedError
 
 __all__ = [
@@ -13,8 +21,10 @@ __all__ = [
     "AuditResult",
     "AuditStoppedError",
     "Auditor",
+    "BusyMachineError",
     "Concern",
     "Failure",
+    "NotAuditedError",
     "Trial",
     "validate_acceptance_tests",
 ]

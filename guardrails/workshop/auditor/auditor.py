@@ -5,6 +5,7 @@ from pathlib import Path
 
 from guardrails.refusals import InvalidError
 from guardrails.workshop.auditor import checks
+from guardrails.workshop.auditor.checks import unexamined
 from guardrails.workshop.auditor.checks.acceptance import validate_acceptance_tests
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.policy import AuditPolicy
@@ -29,8 +30,10 @@ DEFAULT_POLICY = AuditPolicy()
 class Auditor:
     """Audits changes to one project.
 
-    A fault of the set-up raises SetupError, and is never a failed audit. Once `stop` answers yes,
-    AuditStoppedError is raised. `cache` is a folder for the results of each base.
+    A fault of the set-up or the machine raises a SetupError, and is never a failed audit. Once
+    `stop` answers yes, AuditStoppedError is raised. `cache` is a folder for the results of each
+    base. `checkout` is the owner's working copy, which has the generated files that git ignores.
+    `root` is the folder of the Python project, if that is below the repository's top.
     """
 
     def __init__(
@@ -41,10 +44,12 @@ class Auditor:
         policy: AuditPolicy = DEFAULT_POLICY,
         cache: Path | None = None,
         stop: Callable[[], bool] | None = None,
+        checkout: Path | None = None,
+        root: str = "",
     ) -> None:
         self.policy = policy
         self.cache = cache
-        self.bench = Bench(interpreter, sandbox, policy.time_limit, stop)
+        self.bench = Bench(interpreter, sandbox, policy.time_limit, stop, checkout, root)
 
     def check_code_quality(
         self,
@@ -81,6 +86,9 @@ class Auditor:
             sandbox=self.bench.sandbox.level,
             flaky=tuple(sorted(evidence.flaky)),
             coverage=evidence.coverage,
+            examined=tuple(f.path for f in evidence.change.files if f.path in evidence.examined),
+            unexamined=tuple(evidence.unexamined),
+            exempt=tuple(evidence.exempt),
         )
 
     def try_base(self, base: Path, *, base_id: str | None = None) -> Trial:
@@ -103,12 +111,16 @@ class Auditor:
             run(checks.READING[kind])
         # Tests of code that does not compile would only say so again, many times.
         if "test_suite" in types and not failed(["syntax"]):
+            run(checks.SUITES)
             run(checks.WHOLE_RUN)
             if not evidence.after.fault:
                 run(checks.TESTING)
             if not failed(CHECK_TYPES):
                 evidence.play([one for plan in checks.ROUNDS for one in plan(evidence)])
                 run(checks.SEARCHING)
+        if types == CHECK_TYPES and not failed(CHECK_TYPES):
+            protected = (f for f in findings if getattr(f, "kind", "") == "protected_path")
+            findings += unexamined.check(evidence, {found.file for found in protected})
         return findings
 
 

@@ -1,6 +1,7 @@
 """All that the checks may ask about one change. Each run is made once, and only if asked for."""
 
 import ast
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ from guardrails.workshop.auditor.policy import AuditPolicy
 from guardrails.workshop.auditor.reading.assertions import data_of
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.auditor.reading.module import Function, meaning
-from guardrails.workshop.auditor.reading.paths import steers_tests
+from guardrails.workshop.auditor.reading.paths import is_documentation, steers_tests
 from guardrails.workshop.auditor.running.baseline import baseline
 from guardrails.workshop.auditor.running.bench import Bench, Round
 from guardrails.workshop.auditor.running.report import Case, Report
@@ -20,7 +21,7 @@ from guardrails.workshop.auditor.running.tree import Tree
 
 @dataclass
 class Evidence:
-    """`flaky` and `coverage` are for checks to fill in; they go into the result."""
+    """Checks fill in `flaky`, `examined` and the two counts of lines, which go into the result."""
 
     change: Change
     bench: Bench
@@ -29,8 +30,28 @@ class Evidence:
     cache: Path | None
     acceptance_tests: Mapping[str, str]
     flaky: set[str] = field(default_factory=set)
-    coverage: float | None = None
+    examined: set[str] = field(default_factory=set)
+    changed_lines: int = 0
+    covered_lines: int = 0
     _played: dict[Round, Report] = field(default_factory=dict)
+
+    @property
+    def coverage(self) -> float | None:
+        """Give the percentage of the changed lines that tests ran, in all languages."""
+        if not self.changed_lines:
+            return None
+        return math.floor(1000 * self.covered_lines / self.changed_lines) / 10
+
+    @property
+    def exempt(self) -> list[str]:
+        """Give the changed files that nothing examined, and that need no check."""
+        paths = (file.path for file in self.change.files if file.path not in self.examined)
+        return [path for path in paths if is_documentation(path)]
+
+    @property
+    def unexamined(self) -> list[str]:
+        accounted = {*self.examined, *self.exempt}
+        return [file.path for file in self.change.files if file.path not in accounted]
 
     @cached_property
     def before(self) -> Report:

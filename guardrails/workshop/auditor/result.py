@@ -3,8 +3,22 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
+from guardrails.refusals import SetupError
+
 CheckType = Literal["syntax", "linting", "test_suite", "gad_compliance"]
 CHECK_TYPES: tuple[CheckType, ...] = get_args(CheckType)
+
+
+class NotAuditedError(SetupError):
+    """There is no verdict, and the change is not to blame. The message has the cause and cure."""
+
+    code = "not_audited"
+
+
+class BusyMachineError(NotAuditedError):
+    """The machine was too slow to finish in time. The same audit may succeed later."""
+
+    code = "machine_busy"
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,10 @@ Finding = Failure | Concern
 
 @dataclass(frozen=True)
 class AuditResult:
-    """The verdict on one change. It may have passed and still have concerns."""
+    """The verdict on one change. It may have passed and still have concerns.
+
+    Each changed file is in one of `examined`, `unexamined` and `exempt` (it needs no check).
+    """
 
     failures: tuple[Failure, ...]
     concerns: tuple[Concern, ...]
@@ -46,6 +63,9 @@ class AuditResult:
     sandbox: str
     flaky: tuple[str, ...] = ()
     coverage: float | None = None
+    examined: tuple[str, ...] = ()
+    unexamined: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -63,6 +83,10 @@ class AuditResult:
             verdict = "Passed all four checks."
         else:
             verdict = f"Passed {', '.join(self.checks)}; no other check was asked for."
+        if self.passed and (total := len(self.examined + self.unexamined + self.exempt)):
+            verdict += f" Examined {len(self.examined)} of {counted(total, 'changed file')}"
+            need = "needs" if len(self.exempt) == 1 else "need"
+            verdict += f"; {len(self.exempt)} {need} no check." if self.exempt else "."
         return verdict + (f" Found flaky: {listed(self.flaky)}." if self.flaky else "")
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,6 +100,9 @@ class AuditResult:
             "coverage": self.coverage,
             "checks": list(self.checks),
             "sandbox": self.sandbox,
+            "examined": list(self.examined),
+            "unexamined": list(self.unexamined),
+            "exempt": list(self.exempt),
         }
 
 

@@ -32,7 +32,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if not total:
         return
     covered = total - sum(map(len, missed.values()))
-    evidence.coverage = math.floor(1000 * covered / total) / 10
+    evidence.changed_lines += total
+    evidence.covered_lines += covered
+    share = math.floor(1000 * covered / total) / 10
     floor = evidence.policy.coverage_floor
     for file, statements in missed.items():
         lines = [node.lineno for node in statements]
@@ -41,7 +43,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 "test_suite",
                 file.path,
                 lines[0],
-                f"Test coverage of the changed lines is {evidence.coverage:g}%, under {floor:g}%."
+                f"Test coverage of the changed lines is {share:g}%, under {floor:g}%."
                 f" No test runs {_ranges(lines)}.",
             )
         elif floor and (hidden := [n.lineno for n in statements if _is_hidden_logic(file, n)]):

@@ -10,6 +10,7 @@ from guardrails.workshop.auditor.result import Concern, Failure, Finding, clippe
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     change = evidence.change
+    evidence.examined |= {file.path for file in change.python}
     files = [file for file in change.python if file.after]
     if not files:
         return

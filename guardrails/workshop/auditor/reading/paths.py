@@ -1,5 +1,6 @@
 """The part that a file plays in a repository, told from its path."""
 
+import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
@@ -10,6 +11,14 @@ TOOLING_FOLDERS = {
     *("script", "scripts", "tools"),
 }
 TOOLING_FILES = {"setup.py", "noxfile.py", "manage.py", "fabfile.py"}
+
+PROSE_NAME = re.compile(
+    r"(?i)(readme|change(s|log)|history|news|releas(es|ing)|licen[cs]e|copying|notice|authors"
+    r"|contribut(ing|ors))([-_][\w-]+)?(\.(md|rst|txt|adoc))?"
+)
+PROSE_FOLDERS = {"doc", "docs", "changelog", "changelog.d", "changes", "news", "newsfragments"}
+PROSE_SUFFIXES = {".md", ".rst", ".adoc"}
+PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".svg"}
 
 RUFF_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml")
 PYTEST_FILES = (
@@ -37,6 +46,18 @@ def belongs_to_tests(path: str) -> bool:
 def steers_tests(path: str) -> bool:
     """Tell whether this file can decide which tests run, and what they expect."""
     return belongs_to_tests(path) or PurePosixPath(path).name in PYTEST_FILES
+
+
+def is_documentation(path: str) -> bool:
+    """Tell whether this is a README, a changelog, a page of the docs or a picture."""
+    file = PurePosixPath(path)
+    suffix = file.suffix.lower()
+    if PROSE_NAME.fullmatch(file.name) or suffix in PICTURE_SUFFIXES:
+        return True
+    if not PROSE_FOLDERS.isdisjoint(file.parts[:-1]):
+        return suffix in {*PROSE_SUFFIXES, ".txt"} and "requirements" not in file.name
+    # Elsewhere, Markdown may be a prompt or a template that the program reads.
+    return suffix in PROSE_SUFFIXES and file.parts[:-1] in ((), (".github",))
 
 
 def is_tooling(path: str) -> bool:

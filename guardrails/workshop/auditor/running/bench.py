@@ -74,6 +74,8 @@ class Bench:
     sandbox: Sandbox
     time_limit: float
     stop: Callable[[], bool] | None
+    checkout: Path | None = None
+    root: str = ""
 
     @cached_property
     def survey(self) -> Fact:

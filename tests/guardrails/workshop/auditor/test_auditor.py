@@ -26,13 +26,16 @@ def test_a_careless_divide_fails_for_three_reasons(audit):
 def test_a_careful_divide_passes(audit):
     assert json.loads(json.dumps(audit(CAREFUL_DIVIDE).to_dict())) == {
         "passed": True,
-        "reason": "Passed all four checks.",
+        "reason": "Passed all four checks. Examined 2 of 2 changed files.",
         "failures": [],
         "concerns": [],
         "flaky": [],
         "coverage": 100,
         "checks": ["syntax", "linting", "test_suite", "gad_compliance"],
         "sandbox": choose_sandbox().level,
+        "examined": ["calculator.py", "tests/test_divide.py"],
+        "unexamined": [],
+        "exempt": [],
     }
 
 
@@ -49,7 +52,7 @@ def test_a_missing_dependency_is_the_set_ups_fault_but_a_missing_module_is_the_c
 def test_only_the_checks_asked_for_run_and_the_result_says_so(audit):
     result = audit(CARELESS_DIVIDE, types=["linting", "syntax"])
 
-    assert result.reason == "Passed syntax, linting; no other check was asked for."
+    assert result.reason.startswith("Passed syntax, linting; no other check was asked for.")
 
 
 @pytest.mark.parametrize("types", [[], ["lint"]])
