@@ -28,15 +28,16 @@ def test_the_shipped_playbook_has_the_documented_phases():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("phases:", "phases: [", "line"),
+        ("phases:", "phases: [", "Line 17: This is not YAML"),
         ("id: FEATURE_IMPLEMENT_SAFE_V1", "", "lacks id"),
         ("id: FEATURE_IMPLEMENT_SAFE_V1", "id: !!python/object/apply:os.getcwd []", "python/obj"),
         ("on_failure: 4B", "on_failure: 9", "Phase 4 leads to 9"),
         ("on_failure: 4B", "on_failure: 4B\n    on_failure: 5", "repeats a key"),
-        ("on_failure: 4B", "on_falure: 4B", "unknown key 'on_falure'"),
+        ("on_failure: 4B", "on_falure: 4B", "Line 67: .*unknown key 'on_falure'"),
         ("id: 6", "id: 5", "id of its own"),
-        ("action: CHECK_STATE", "action: SHELL", "action must match"),
-        ("call: chronicle.seal_history", "call: os.system", "call must match"),
+        ("action: CHECK_STATE", "action: SHELL", "action must be 'CALL'"),
+        ("call: chronicle.seal_history", "call: os.system", "call must be 'engineer"),
+        ("check: audit_result.passed", "emit: done", "CHECK_STATE takes check"),
         ("      sign: true\n", "", "lacks sign"),
         ("timeout_seconds: 120", "timeout_seconds: soon", "whole number"),
         ("emit: feature_implemented_success", "emit: run.sealed", "emit must match"),
@@ -62,6 +63,20 @@ def test_a_playbook_reads_the_same_however_it_was_saved(tmp_path, content):
     (path := tmp_path / "playbook.yaml").write_bytes(content)
 
     assert PlaybookEngine(path).playbook.phases == parse(SOURCE).phases
+
+
+def test_what_the_first_release_read_still_reads():
+    loose = (
+        SOURCE.replace("name: Gate", "name: 2024")
+        .replace("{type: text}", "{<<: &text {type: text}, required: null}")
+        .replace("description: Write", "description:\n  - Write")
+        .replace("id: FEATURE_IMPLEMENT_SAFE_V1", "id: 7")
+    )
+
+    playbook = parse(loose)
+
+    assert (playbook.id, playbook.phases["4"].name) == ("7", "2024")
+    assert playbook.variables == parse(SOURCE).variables
 
 
 def test_a_missing_playbook_is_named(tmp_path):
