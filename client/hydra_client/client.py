@@ -22,8 +22,9 @@ from hydra_client.answers import (
     Run,
     Triggers,
 )
+from hydra_client.details import Details, snapshot
 from hydra_client.errors import DeniedError, RefusedError
-from hydra_client.guard import Details, Guard, decorate
+from hydra_client.guard import Guard, ReadDetails, decorate
 from hydra_client.transport import Transport, present
 from hydra_client.waiting import Wait, finish, poll
 
@@ -63,7 +64,11 @@ class Client:
     # Actions
 
     def guard(
-        self, action: str, details: Details | None = None, *, timeout: float | None = None
+        self,
+        action: str,
+        details: Details | ReadDetails | None = None,
+        *,
+        timeout: float | None = None,
     ) -> Guard:
         """A block that runs only if the action is allowed, or approved within `timeout` seconds."""
         return Guard(self, action, details, timeout)
@@ -83,7 +88,7 @@ class Client:
     def ask(self, action: str, details: Details | None = None) -> Decision:
         """The gate's answer, without waiting. A denial is an answer, not an error."""
         try:
-            answer = self._post("actions", action=action, details=dict(details or {}))
+            answer = self._post("actions", action=action, details=snapshot(details))
         except RefusedError as refusal:
             if refusal.problem.get("allowed") is not False:
                 raise
@@ -93,7 +98,7 @@ class Client:
     def claim(self, action_id: Id, details: Details | None = None) -> Decision:
         """Use an approval, once. Other details than were approved are an integrity failure."""
         route = _route("actions", action_id, "claim")
-        decision = Decision.parse(self._post(route, details=dict(details or {})))
+        decision = Decision.parse(self._post(route, details=snapshot(details)))
         if not decision.allowed:
             raise DeniedError(decision.reason)
         return decision

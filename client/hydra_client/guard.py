@@ -4,26 +4,44 @@ import asyncio
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from collections.abc import Callable
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
-from hydra_client.answers import Decision, Id
+from hydra_client.answers import Approval, Decision, Id
+from hydra_client.details import Details, same, snapshot
 from hydra_client.errors import DeniedError, HydraError, RefusedError, UsageError
 from hydra_client.waiting import Wait, finish, finish_async
 
-if TYPE_CHECKING:
-    from hydra_client.client import Client
-
 P = ParamSpec("P")
 R = TypeVar("R")
-Details = Mapping[str, Any]
+ReadDetails = Callable[[], Details]
+
+
+class Gate(Protocol):
+    """What a guard needs of a `Client`."""
+
+    def ask(self, action: str, details: Details | None = None) -> Decision: ...
+
+    def claim(self, action_id: Id, details: Details | None = None) -> Decision: ...
+
+    def withdraw(self, approval_id: Id) -> Approval: ...
+
+    def _await_decision(self, approval_id: Id, timeout: float | None) -> Wait[Approval]: ...
 
 
 class Guard:
-    """For `with` and `async with`. Each entry asks the console anew."""
+    """For `with` and `async with`. Each entry asks the console anew.
+
+    The details are read when asking, when claiming, and just before the block runs, each time in
+    the caller's thread. The block runs only if they were the same each time.
+    """
 
     def __init__(
-        self, client: "Client", action: str, details: Details | None, timeout: float | None
+        self,
+        client: Gate,
+        action: str,
+        details: Details | ReadDetails | None,
+        timeout: float | None,
     ) -> None:
         self._client = client
         self._action = action
@@ -31,29 +49,49 @@ class Guard:
         self._timeout = timeout
 
     def __enter__(self) -> Decision:
+        asked = self._read_details()
         waiting: list[Id] = []
         try:
-            return finish(self._obtain(waiting))
+            decision = finish(self._obtain(asked, waiting))
         finally:
             self._withdraw(waiting)
+        if decision.status == "pending":
+            decision = self._claim(decision, self._read_details())
+        self._require_unchanged(asked)
+        return decision
 
     def __exit__(self, *_: object) -> None:
         return None
 
     async def __aenter__(self) -> Decision:
+        asked = self._read_details()
         waiting: list[Id] = []
         try:
-            return await finish_async(self._obtain(waiting))
+            decision = await finish_async(self._obtain(asked, waiting))
         finally:
             if waiting:
                 await asyncio.to_thread(self._withdraw, waiting)
+        if decision.status == "pending":
+            decision = await asyncio.to_thread(self._claim, decision, self._read_details())
+        self._require_unchanged(asked)
+        return decision
 
     async def __aexit__(self, *_: object) -> None:
         return None
 
-    def _obtain(self, waiting: list[Id]) -> Wait[Decision]:
-        """`waiting` holds the request for as long as it is before a person."""
-        decision = self._client.ask(self._action, self._details)
+    def _read_details(self) -> Details:
+        return snapshot(self._details() if callable(self._details) else self._details)
+
+    def _require_unchanged(self, asked: Details) -> None:
+        if not same(asked, self._read_details()):
+            raise DeniedError("The details changed after the console was asked. Ask again.")
+
+    def _obtain(self, details: Details, waiting: list[Id]) -> Wait[Decision]:
+        """The gate's answer: `allowed`, or `pending` on a request that is now approved.
+
+        `waiting` holds the request for as long as it is before a person.
+        """
+        decision = self._client.ask(self._action, details)
         if decision.allowed and decision.status == "allowed":
             return decision
         if decision.status != "pending" or decision.approval is None:
@@ -64,8 +102,11 @@ class Guard:
         waiting.clear()
         if approval.status != "approved":
             raise DeniedError(approval.outcome)
+        return decision
+
+    def _claim(self, decision: Decision, details: Details) -> Decision:
         try:
-            return self._client.claim(decision.id, self._details)
+            return self._client.claim(decision.id, details)
         except RefusedError as refusal:
             if refusal.status == 409:
                 raise DeniedError(str(refusal)) from refusal
@@ -80,12 +121,19 @@ class Guard:
 
 def decorate(
     function: Callable[P, R],
-    guard: Callable[[Details], Guard],
+    guard: Callable[[ReadDetails], Guard],
     describe: Callable[..., Details] | None,
 ) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise UsageError("A generator runs long after it is called. Use `guard` inside it.")
-    details = describe or functools.partial(_arguments, inspect.signature(function))
+
+    def details(*args: Any, **kwargs: Any) -> ReadDetails:
+        def arguments() -> Details:
+            return _arguments(inspect.signature(function), *args, **kwargs)
+
+        if describe is None:
+            return arguments
+        return _repeatable(functools.partial(describe, *args, **kwargs), arguments)
 
     if inspect.iscoroutinefunction(function):
 
@@ -102,6 +150,24 @@ def decorate(
             return function(*args, **kwargs)
 
     return guarded_function
+
+
+def _repeatable(describe: ReadDetails, arguments: ReadDetails) -> ReadDetails:
+    """A function that adds the time or a new id gives other details on every call.
+
+    Its first answer then stands for as long as the arguments themselves are unchanged.
+    """
+    first = snapshot(describe())
+    if same(first, snapshot(describe())):
+        return describe
+    try:
+        before = snapshot(arguments())
+    except UsageError as error:
+        raise UsageError(
+            "The `details` function gives another answer on every call, and the arguments cannot "
+            f"be compared in its place. Leave out the time or the new id. {error}"
+        ) from None
+    return lambda: first if same(before, snapshot(arguments())) else describe()
 
 
 def _arguments(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> Details:
