@@ -16,7 +16,9 @@ def keep(attempt: Attempt, record: Recorder, *, pack: bytes) -> None:
 def restore(run: Run, mirror: Mirror) -> None:
     """Give this worker's mirror the run's base and its last attempt, wherever those were made."""
     if run.base and not mirror.holds(run.base):
-        mirror.fetch(run.project.base)
+        tip = mirror.fetch(run.project.base)
+        if mirror.source_is_partial and mirror.is_ancestor(run.base, of=tip):
+            mirror.fetch_commit(run.base)
         if not mirror.holds(run.base):
             raise ConflictError(
                 f"{run.project.base} no longer holds {run.base[:10]}, on which this run began.",

@@ -1,5 +1,6 @@
 """A real git repository for tests, and patches against it."""
 
+import copy
 import os
 import subprocess
 from pathlib import Path
@@ -30,11 +31,18 @@ CAREFUL_DIVIDE = {
 class Repository:
     """Files are given as a mapping: text or bytes to write, a Path to link to, None to delete."""
 
-    def __init__(self, path, files=CALCULATOR):
+    def __init__(self, path, files=CALCULATOR, object_format="sha1"):
         self.path = path
         path.mkdir(parents=True)
-        self.git("init", "-q", "--initial-branch=main")
+        self.git("init", "-q", "--initial-branch=main", f"--object-format={object_format}")
         self.commit(files)
+
+    def clone(self, path, *options):
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("clone", "-q", *options, self.path.as_uri(), path)
+        clone = copy.copy(self)
+        clone.path = path
+        return clone
 
     def run(self, *arguments):
         return subprocess.run(

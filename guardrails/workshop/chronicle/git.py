@@ -25,6 +25,8 @@ SETTINGS = (
     "gpg.x509.program=false",
     "gc.auto=0",
     "maintenance.auto=false",
+    # Git is only ever started in the mirror, or in a repository that the user named.
+    "safe.bareRepository=all",
 )
 # What reaching a remote may need. The console's own settings stay out.
 INHERITED = re.compile(
@@ -36,11 +38,13 @@ ENVIRONMENT = {
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
     "GIT_GRAFT_FILE": "",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ALLOW_PROTOCOL": "file:ssh:https:http:git",
     "LC_ALL": "C",
 }
+PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas): |Total \d|$)|hint:")
 
 
 class GitError(SetupError):
@@ -55,6 +59,11 @@ def without_credentials(text: str) -> str:
     return re.sub(r"(://[^/\s:@]+):[^/\s]+@", r"\1:***@", text)
 
 
+def hash_function(name: str) -> str:
+    """The hash that a repository uses, told from the full name of any of its objects."""
+    return "sha256" if len(name) == 64 else "sha1"
+
+
 def git(
     *arguments: str | Path,
     cwd: Path,
@@ -62,9 +71,15 @@ def git(
     env: Mapping[str, str] | None = None,
     seconds: float = 120,
     accept: tuple[int, ...] = (0,),
+    umask: int = -1,
 ) -> bytes:
-    """Run git and return what it printed."""
-    run = partial(_run, arguments, cwd=cwd, stdin=stdin, seconds=seconds, accept=accept)
+    """Run git and return what it printed.
+
+    With `--progress` among the arguments, `seconds` limits each silence and not the whole.
+    """
+    run = partial(
+        _run, arguments, cwd=cwd, stdin=stdin, seconds=seconds, accept=accept, umask=umask
+    )
     try:
         return run(env=env or {})
     except GitError as error:
@@ -93,6 +108,7 @@ def _run(
     env: Mapping[str, str],
     seconds: float,
     accept: tuple[int, ...],
+    umask: int,
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if INHERITED.fullmatch(name)}
     try:
@@ -105,19 +121,37 @@ def _run(
             stderr=subprocess.PIPE,
             # With no terminal, ssh fails at once where it would have asked a question.
             start_new_session=True,
+            umask=umask,
         )
     except OSError as error:
         raise SetupError(f"git could not be started: {error}. Is it installed?") from error
     with process:
         try:
-            output, complaint = process.communicate(stdin, timeout=seconds)
+            if "--progress" in arguments:
+                output, complaint = _wait_while_progressing(process, seconds)
+            else:
+                output, complaint = process.communicate(stdin, timeout=seconds)
         except subprocess.TimeoutExpired:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            raise SetupError(f"git {arguments[0]} took more than {seconds:g} s.") from None
+            fault = "made no progress for" if "--progress" in arguments else "took more than"
+            raise SetupError(f"git {arguments[0]} {fault} {seconds:g} s.") from None
     if process.returncode not in accept:
         lines = complaint.decode(errors="replace").splitlines()
         said = [re.sub(r"^(fatal|error): ", "", line).strip() for line in lines]
-        summary = "; ".join(line for line in said if line and not line.startswith("hint:"))
+        summary = "; ".join(line for line in said if not PROGRESS.match(line))
         raise GitError(without_credentials(summary)[:1000] or f"git {arguments[0]} failed")
     return output
+
+
+def _wait_while_progressing(
+    process: "subprocess.Popen[bytes]", seconds: float
+) -> tuple[bytes, bytes]:
+    printed = 0
+    while True:
+        try:
+            return process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired as waited:
+            if len(waited.stderr or b"") == printed:
+                raise
+            printed = len(waited.stderr or b"")

@@ -12,6 +12,9 @@ from guardrails.workshop.chronicle.mirror import Mirror
 
 MAX_PATCH_BYTES = 1024**2
 HUNK = re.compile(rb"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+COLOURED_HEADER = re.compile(rb"(?m)^\x1b\[[0-9;]*m(diff --git |--- )")
+MOST_CONTEXT_LINES = 3
 
 
 def check_patch_size(patch: bytes) -> None:
@@ -28,8 +31,12 @@ def apply_patch(mirror: Mirror, base: str, patch: bytes) -> str:
     check_patch_size(patch)
     if not (patch := _as_git_wrote_it(patch)).strip():
         raise ChangeError("The patch is empty.")
+    if COLOURED_HEADER.search(patch):
+        return _apply_coloured(mirror, base, patch)
     check_size(0, sum(map(int, re.findall(rb"(?m)^literal (\d{1,18})\r?$", patch))))
-    _check_hunks(patch)
+    # Trimming a text, as editors and `strip()` do, takes blank lines of context off its end.
+    trimmed = _check_hunks(patch)
+    patch += (b" \r\n" if patch.endswith(b"\r\n") else b" \n") * trimmed
     complaints = []
     for reading in _readings(patch):
         try:
@@ -39,6 +46,12 @@ def apply_patch(mirror: Mirror, base: str, patch: bytes) -> str:
         else:
             mirror.checked_changes(base, tree)
             return tree
+    if binary := re.search(rb"(?m)^Binary files .* and (?:b/)?(.*) differ\r?$", patch):
+        name = binary[1].decode(errors="replace").replace("/dev/null", "a file")
+        raise ChangeError(
+            f"The patch says that {name} is binary, and leaves out its content. Send the output of"
+            " `git diff --binary`."
+        )
     raise ChangeError(
         f"The patch does not apply to {base[:10]}: {complaints[0]}. Send the output of `git diff`"
         " against that commit, with each file's own line endings and encoding."
@@ -53,6 +66,21 @@ def replay(mirror: Mirror, *, tree: str, old_base: str, new_base: str) -> str:
         raise ChangeError(f"The change conflicts with the new base: {error}.") from error
     mirror.checked_changes(new_base, moved)
     return moved
+
+
+def _apply_coloured(mirror: Mirror, base: str, patch: bytes) -> str:
+    """A file may hold colour codes of its own, so the result must have the hashes that git gave."""
+    plain = COLOUR.sub(b"", patch)
+    hashes = re.findall(rb"(?m)^index \w+\.\.(\w+)", plain)
+    if hashes and not COLOURED_HEADER.search(plain):
+        tree = apply_patch(mirror, base, plain)
+        blobs = [change.new.blob.encode() for change in mirror.changes(base, tree)]
+        if all(any(blob.startswith(short) for blob in blobs) for short in hashes):
+            return tree
+    raise ChangeError(
+        "The patch has a terminal's colour codes, which cannot be told from its files' own text."
+        " Send the output of `git diff --no-color`."
+    )
 
 
 def _apply(mirror: Mirror, base: str, patch: bytes) -> str:
@@ -71,8 +99,11 @@ def _lacks_prefixes(patch: bytes) -> bool:
     return bool(re.search(rb'(?m)^--- /dev/null.*\n\+\+\+ (?!"?b/)', patch))
 
 
-def _check_hunks(patch: bytes) -> None:
-    """Refuse a hunk that is longer than its header says. Git would drop the rest in silence."""
+def _check_hunks(patch: bytes) -> int:
+    """Refuse a hunk that is longer than its header says. Git would drop the rest in silence.
+
+    Returns how many lines of context the last hunk lacks.
+    """
     lines = patch.replace(b"\r\n", b"\n").split(b"\n")
     header = old = new = 0
     for number, (line, following) in enumerate(pairwise(lines), 1):
@@ -90,6 +121,12 @@ def _check_hunks(patch: bytes) -> None:
             )
         elif line[:1] not in b" \\":
             header = 0
+    if max(old, new) > 0 and not old == new <= MOST_CONTEXT_LINES:
+        raise ChangeError(
+            f"The patch ends before the hunk that line {header} announces does, so it was cut short"
+            " or the counts there are wrong. Send the output of `git diff`, unedited."
+        )
+    return max(old, 0)
 
 
 def _as_git_wrote_it(patch: bytes) -> bytes:

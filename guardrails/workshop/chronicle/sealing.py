@@ -1,5 +1,6 @@
 """Signs a tree into a commit, and publishes the commit without ever forcing."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from guardrails.refusals import SetupError
 from guardrails.secret_files import write_secret
 from guardrails.workshop.chronicle.git import GitError, git
-from guardrails.workshop.chronicle.mirror import Mirror, is_url
+from guardrails.workshop.chronicle.mirror import Mirror
 
 COMMITTER = "Hydra Console"
 EMAIL = "chronicle@hydra.invalid"
@@ -46,9 +47,9 @@ class SigningKey:
         return private.public_key().public_bytes(encoding, form).decode()
 
 
-def allowed_signers(public_keys: Sequence[str]) -> str:
+def allowed_signers(public_keys: Sequence[str], email: str = EMAIL) -> str:
     """The text of git's `gpg.ssh.allowedSignersFile`."""
-    return "".join(f'{EMAIL} namespaces="git" {key}\n' for key in public_keys)
+    return "".join(f'{email} namespaces="git" {key}\n' for key in public_keys)
 
 
 def sign_commit(
@@ -61,6 +62,7 @@ def sign_commit(
     at: datetime,
     key: SigningKey,
     seconds: float = 30,
+    committer: tuple[str, str] = (COMMITTER, EMAIL),
 ) -> str:
     """Make a signed commit that no branch holds yet. The same arguments give the same commit."""
     public = key.public()
@@ -69,8 +71,8 @@ def sign_commit(
         "GIT_AUTHOR_NAME": author,
         "GIT_AUTHOR_EMAIL": "agent@hydra.invalid",
         "GIT_AUTHOR_DATE": date,
-        "GIT_COMMITTER_NAME": COMMITTER,
-        "GIT_COMMITTER_EMAIL": EMAIL,
+        "GIT_COMMITTER_NAME": committer[0],
+        "GIT_COMMITTER_EMAIL": committer[1],
         "GIT_COMMITTER_DATE": date,
     }
     try:
@@ -107,12 +109,13 @@ def publish(mirror: Mirror, commit: str, branch: str, *, seconds: float = 30) ->
     """Create or fast-forward a branch of the source. Git refuses anything else."""
     # A repository may be set to update its work tree on a push; ours must not.
     untouched = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack"
-    local = not is_url(mirror.source) or mirror.source.startswith("file:")
+    local = mirror.local_source
     try:
         mirror.git(
             *("push", "-q", *([untouched] if local else []), "--"),
             *(mirror.source, f"{commit}:refs/heads/{branch}"),
             seconds=seconds,
+            umask=_umask_for(local) if local else -1,
         )
     except GitError as error:
         cause = str(error)
@@ -123,9 +126,15 @@ def publish(mirror: Mirror, commit: str, branch: str, *, seconds: float = 30) ->
         ) from error
 
 
+def _umask_for(repository: Path) -> int:
+    """Under a service's own umask, the repository's owner could not read the new objects."""
+    objects = git("rev-parse", "--git-path", "objects", cwd=repository).rstrip(b"\n")
+    return ~(repository / os.fsdecode(objects)).stat().st_mode & 0o022
+
+
 def is_published(mirror: Mirror, commit: str, branch: str) -> bool:
     """Whether the source's branch holds the commit."""
     if not mirror.git("ls-remote", "--", mirror.source, f"refs/heads/{branch}"):
         return False
     tip = mirror.fetch(branch)
-    return mirror.holds(commit) and mirror.is_ancestor(commit, of=tip)
+    return mirror.is_ancestor(commit, of=tip)

@@ -17,6 +17,7 @@ from guardrails.workshop.chronicle.changes import (
     check_path,
     check_size,
 )
+from guardrails.workshop.chronicle.git import hash_function
 from guardrails.workshop.chronicle.mirror import Mirror
 
 # Left behind by running the tests, whether or not the repository thought to ignore it.
@@ -92,7 +93,8 @@ def _mode(status: os.stat_result) -> str:
 def _is_same(file: Path, status: os.stat_result, entry: Entry | None) -> bool:
     if entry is None or entry.mode != _mode(status):
         return False
-    digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
+    hashed_by = hash_function(entry.blob)
+    digest = hashlib.new(hashed_by, b"blob %d\0" % status.st_size, usedforsecurity=False)
     if stat.S_ISLNK(status.st_mode):
         digest.update(os.readlink(bytes(file)))  # noqa: PTH115 (Path would tidy the target)
     elif stat.S_ISREG(status.st_mode):

@@ -123,3 +123,37 @@ def test_a_change_is_replayed_on_a_moved_base_unless_they_conflict(source, mirro
     assert moved == tree_after(source, CAREFUL_DIVIDE)
     with pytest.raises(ChangeError, match="conflicts with the new base"):
         replay(mirror, tree=tree, old_base=base, new_base=mirror.fetch())
+
+
+def test_a_patch_whose_blank_last_lines_were_trimmed_applies(source, mirror):
+    source.commit({"notes.txt": "one\n\ntwo\nthree\n\n\nfour\n"})
+    edits = {"notes.txt": "one\n\n2\nthree\n\n\nfour\n"}
+    trimmed = b"\n".join(line.rstrip() for line in source.diff(edits).split(b"\n")).strip()
+
+    assert apply_patch(mirror, mirror.fetch(), trimmed) == tree_after(source, edits)
+
+
+def test_a_patch_that_was_cut_short_is_refused(source, mirror):
+    cut = source.diff(CAREFUL_DIVIDE).rsplit(b"\n", 2)[0]
+
+    with pytest.raises(ChangeError, match="cut short"):
+        apply_patch(mirror, mirror.fetch(), cut)
+
+
+def test_a_binary_file_without_its_content_is_named(source, mirror):
+    base = mirror.fetch()
+    source.commit({"logo.png": bytes(range(256))})
+
+    with pytest.raises(ChangeError, match=r"logo\.png is binary.*git diff --binary"):
+        apply_patch(mirror, base, source.run("show").stdout)
+
+
+def test_colours_are_taken_off_unless_a_file_has_its_own(source, mirror):
+    base = mirror.fetch()
+    tree = tree_after(source, CAREFUL_DIVIDE)
+    assert apply_patch(mirror, base, source.run("show", "--color=always").stdout) == tree
+
+    base = mirror.fetch()
+    source.commit({"banner.txt": "\x1b[31mred\x1b[m\n"})
+    with pytest.raises(ChangeError, match="git diff --no-color"):
+        apply_patch(mirror, base, source.run("show", "--color=always").stdout)
