@@ -28,6 +28,7 @@ from guardrails.playbooks.models import Project, Run, Status
 from guardrails.playbooks.templating import look_up, render
 from guardrails.playbooks.turn import OvertakenError, Turn
 from guardrails.refusals import InvalidError, RefusalError, SetupError
+from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.chronicle.changes import ChangeError
 from guardrails.workshop.engineers import EngineerError
 
@@ -50,7 +51,7 @@ class PlaybookEngine:
         path = Path(path or settings.HYDRA_PLAYBOOK or SHIPPED_PLAYBOOK)
         try:
             content = path.read_bytes()
-            source = content.decode("utf-16" if b"\0" in content[:4] else "utf-8-sig")
+            source = content.decode(encoding_of(content))
         except (OSError, UnicodeError) as error:
             raise SetupError(f"The playbook cannot be read: {error}", code="bad_playbook") from None
         self.playbook = definition.parse(source)

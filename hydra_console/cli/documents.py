@@ -1,6 +1,5 @@
 """Reading the files that people bring to be verified, however a shell or an editor saved them."""
 
-import codecs
 import io
 import json
 import unicodedata
@@ -13,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from guardrails.refusals import InvalidError, LimitError
 from guardrails.rules import verifying
+from guardrails.rules.encodings import encoding_of
 
 LONGEST = 32 * 1024 * 1024  # characters of a key, a checkpoint, a receipt or one line of an export
 
@@ -22,9 +22,8 @@ def opened(path: str) -> Iterator[TextIO]:
     """A refusal from inside is given the file's name."""
     try:
         with Path(path).open("rb") as raw:
-            # PowerShell's `>` writes UTF-16.
-            is_wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            yield io.TextIOWrapper(raw, "utf-16" if is_wide else "utf-8-sig", "backslashreplace")
+            # An export may not fit in memory, so its first characters decide.
+            yield io.TextIOWrapper(raw, encoding_of(raw.peek()[:64]), "backslashreplace")
     except OSError as error:
         raise InvalidError(f"{path} cannot be read: {error.strerror}.") from None
     except InvalidError as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from guardrails.refusals import InvalidError, LimitError
-from hydra_console.spreadsheets.encodings import to_utf8
+from guardrails.rules.encodings import encoding_of
 
 MAX_LINES = 3_000_000
 MAX_LINE_LENGTH = 65_536
@@ -20,6 +20,13 @@ SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*[\r\n]', re.IGNORECASE)
 STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?[.,]?\d")
 EMPTY = "is empty. Fill it in, or delete the row."
 SUMMARY_LABELS = {"total", "totals", "grand total", "sum", "mean", "average", "avg", "median"}
+OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook (.xlsx, .ods or .numbers) or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
+    b"\x1f\x8b": "a gzip archive",
+    b"%PDF-": "a PDF",
+    b"PAR1": "a Parquet file",
+}
 
 # Given a row's cells as plain names, answers the positions that could play each role; or nothing,
 # if the row is not the header.
@@ -57,7 +64,7 @@ def read_table(
     """The columns that `rule` picks, by role. `expected` describes the header to a person."""
     if len(data) > max_bytes:
         raise LimitError(f"The file has {len(data):,} bytes; the limit is {max_bytes:,}.")
-    data = to_utf8(data)
+    data = _as_utf8(data)
     if not data.strip():
         raise InvalidError("The file is empty.")
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
@@ -86,6 +93,18 @@ def positions(names: list[str], *choices: set[str]) -> list[int]:
         if found := [position for position, name in enumerate(names) if name in choice]:
             return found
     return []
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """The same text, without byte-order marks or the end-of-file mark of DOS."""
+    for signature, description in OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise InvalidError(f"This is {description}, not CSV. Save the sheet as CSV.")
+    # Code pages agree on digits and punctuation, so a wrong one can only misspell a name.
+    text = data.decode(encoding_of(data, code_pages=["cp1252", "latin_1"]), errors="replace")
+    if "\0" in text:
+        raise InvalidError("This is a binary file, or is cut short or damaged. Save it as CSV.")
+    return text.replace("\ufeff", "").rstrip("\x1a").encode()
 
 
 def _plain_name(heading: str) -> str:

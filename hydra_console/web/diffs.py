@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,10 +11,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token
+from unidiff import Hunk, PatchSet, UnidiffParseError
 
 from guardrails.playbooks.models import Attempt
 
-HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 KINDS = {"+": "added", "-": "removed", " ": "kept"}
 REMARKS = {
     "new file mode 100644": "new",
@@ -96,10 +96,13 @@ class Review:
 
 
 def review(attempt: Attempt) -> Review:
-    start = "\n".join(attempt.diff.split("\n", MOST_LINES)[:MOST_LINES])
     # Git lists a diff's files in the order of `files`, so no quoted path has to be parsed.
-    sections = iter(re.split(r"(?m)^diff --git .*\n", start)[1:])
-    files = {path: _read(path, next(sections, None)) for path in attempt.files or []}
+    sections = iter(re.split(r"(?m)^diff --git .*\n", attempt.diff)[1:])
+    files, room = {}, MOST_LINES
+    for path in attempt.files or []:
+        section = next(sections, "")
+        files[path] = _read(path, section, room)
+        room -= section.count("\n")
     for file in files.values():
         is_python = PurePosixPath(file.path).suffix in (".py", ".pyi")
         for hunk in file.hunks:
@@ -110,9 +113,7 @@ def review(attempt: Attempt) -> Review:
         if note.file and note.file in files:
             line = lines.get((note.file, note.line)) if note.line else None
             (line or files[note.file]).notes.append(note)
-    return Review(
-        attempt, list(files.values()), notes, attempt.diff_is_cut or start != attempt.diff
-    )
+    return Review(attempt, list(files.values()), notes, attempt.diff_is_cut or room < 0)
 
 
 def _notes(attempt: Attempt) -> Iterator[Note]:
@@ -129,23 +130,43 @@ def _notes(attempt: Attempt) -> Iterator[Note]:
         )
 
 
-def _read(path: str, section: str | None) -> FileDiff:
-    if section is None:
+def _read(path: str, section: str, room: int) -> FileDiff:
+    """One file's part of the diff, up to `room` lines of it."""
+    if not section or room <= 0:
         return FileDiff(path, ["not shown, as the diff is too long"])
-    file, old, new = FileDiff(path), 0, 0
-    for text in section.split("\n"):
-        if start := HUNK.match(text):
-            old, new = int(start[1]) - 1, int(start[2]) - 1
-            file.hunks.append([])
-        elif not file.hunks:
-            file.remarks += [said for header, said in REMARKS.items() if text.startswith(header)]
-        elif text.startswith("\\"):
-            file.hunks[-1][-1].ends_without_newline = True
-        elif (sign := text[:1]) in KINDS:
-            was, now = sign != "+", sign != "-"
-            old, new = old + was, new + now
-            file.hunks[-1].append(Line(sign, text[1:], old if was else None, new if now else None))
+    header, *hunks = re.split(r"(?m)^(?=@@ )", section)
+    file = FileDiff(
+        path, [said for start, said in REMARKS.items() if f"\n{start}" in f"\n{header}"]
+    )
+    for text in hunks:
+        if room <= 0:
+            break
+        if hunk := _whole_hunk(text):
+            file.hunks.append(_lines(hunk[:room]))
+            room -= len(hunk)
+        else:
+            file.remarks.append("not shown in full, as the diff is cut short")
     return file
+
+
+def _whole_hunk(text: str) -> Hunk | None:
+    """None unless it has as many lines as it announces: unidiff would drop any surplus."""
+    try:
+        hunk: Hunk = PatchSet(f"--- old\n+++ new\n{text}")[0][0]
+    except (UnidiffParseError, IndexError):
+        return None
+    return hunk if len(hunk) == text.removesuffix("\n").count("\n") else None
+
+
+def _lines(hunk: Sequence[Any]) -> list[Line]:
+    lines: list[Line] = []
+    for each in hunk:
+        if each.line_type in KINDS:
+            text = each.value.removesuffix("\n")
+            lines.append(Line(each.line_type, text, each.source_line_no, each.target_line_no))
+        else:
+            lines[-1].ends_without_newline = True
+    return lines
 
 
 def _mark_up(hunk: list[Line], *, highlight: bool) -> None:

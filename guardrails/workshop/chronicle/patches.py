@@ -1,11 +1,11 @@
 """Turns a patch into a git tree."""
 
-import codecs
 import os
 import re
 from itertools import pairwise
 
 from guardrails.refusals import LimitError
+from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.chronicle.changes import ChangeError, check_path, check_size
 from guardrails.workshop.chronicle.git import GitError
 from guardrails.workshop.chronicle.mirror import Mirror
@@ -131,14 +131,9 @@ def _check_hunks(patch: bytes) -> int:
 
 def _as_git_wrote_it(patch: bytes) -> bytes:
     """Undo what editors and PowerShell do to a file that they save."""
-    if patch.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            patch = patch.decode("utf-16").encode()
-        except UnicodeError as error:
-            raise ChangeError(
-                "The patch begins as UTF-16, but is not. Save it as UTF-8."
-            ) from error
-    patch = patch.removeprefix(codecs.BOM_UTF8)
+    # One patch may hold files in several encodings, so bytes that are not UTF-8 stay as they are.
+    text = patch.decode(encoding_of(patch, wide=["utf_16"]), "surrogateescape")
+    patch = text.encode(errors="surrogateescape")
     if patch.endswith(b"\n"):
         return patch
     return patch + (b"\r\n" if _was_converted(patch) else b"\n")

@@ -1,12 +1,12 @@
 """Messages for programs, signed as Standard Webhooks (standardwebhooks.com) describes."""
 
-import hmac
 import json
 import secrets
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from typing import Any
 
 from django.utils import timezone
+from standardwebhooks import Webhook
 
 from hydra_console.integrations.credentials import decrypt
 from hydra_console.integrations.models import Channel
@@ -21,16 +21,14 @@ def new_secret() -> str:
 
 
 def send(channel: Channel, message: Message) -> str:
-    body = json.dumps(_payload(message), separators=(",", ":")).encode()
-    identity, timestamp = f"msg_{message.id.hex}", str(int(timezone.now().timestamp()))
-    key = b64decode(decrypt(channel.encrypted_secret).removeprefix(PREFIX))
-    signature = hmac.digest(key, f"{identity}.{timestamp}.".encode() + body, "sha256")
+    body = json.dumps(_payload(message), separators=(",", ":"))
+    identity, now = f"msg_{message.id.hex}", timezone.now()
     headers = {
         "webhook-id": identity,
-        "webhook-timestamp": timestamp,
-        "webhook-signature": f"v1,{b64encode(signature).decode()}",
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(decrypt(channel.encrypted_secret)).sign(identity, now, body),
     }
-    return post(channel, body, headers)
+    return post(channel, body.encode(), headers)
 
 
 def _payload(message: Message) -> dict[str, Any]:

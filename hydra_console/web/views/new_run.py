@@ -9,6 +9,7 @@ from django.urls import reverse
 from guardrails.playbooks import envoy
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project
+from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.auditor.checks.acceptance import MOST_CHARACTERS
 from guardrails.workshop.chronicle.patches import MAX_PATCH_BYTES
 from hydra_console.web.forms import Done, Lines, ServiceForm, text_field
@@ -34,7 +35,7 @@ class AcceptanceTests(forms.FileField):
             if (path := f"tests/{file.name}") in tests:
                 raise forms.ValidationError(f"Two of the files are called {file.name}.")
             try:
-                tests[path] = content.decode("utf-16" if b"\0" in content[:4] else "utf-8-sig")
+                tests[path] = content.decode(encoding_of(content))
             except UnicodeError:
                 raise forms.ValidationError(f"{file.name} is not UTF-8 text.") from None
         return tests

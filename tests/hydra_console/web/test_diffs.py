@@ -43,7 +43,7 @@ def test_a_finding_sits_at_its_line_or_else_as_near_as_it_can(review):
     assert (len(file.hunks), file.added, file.removed) == (2, 1, 2)
 
 
-@pytest.mark.parametrize("name", ["new.py", 'an "odd" name.txt'])
+@pytest.mark.parametrize("name", ["new.py", "a b/c.txt", 'an "odd" name.txt'])
 def test_code_stays_text_even_if_it_looks_like_markup_or_a_diff(review, name):
     code = ['"""<script>', "diff --git a/x b/x", "@@ -1 +1 @@", '&amp;"""', "", "++ b/é", "def f("]
 
@@ -65,6 +65,18 @@ def test_files_with_no_lines_to_show_say_why(review):
 
     assert "binary" in binary.remarks[1]
     assert (binary.hunks, deleted.remarks, deleted.removed) == ([], ["deleted"], 1)
+
+
+@pytest.mark.parametrize(
+    "second", ["@@ -9 +9,2 @@\n-c\n+d\n", "@@ -9 +9 @@\n-c\n+d\n+e\n", "@@ -9"]
+)
+def test_a_hunk_of_another_length_than_it_announces_is_named_as_missing(second):
+    diff = f"diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n{second}"
+
+    [file] = diffs.review(Attempt(files=["x"], diff=diff)).files
+
+    assert [line.text for line in lines(file)] == ["a", "b"]
+    assert "not shown in full" in file.remarks[0]
 
 
 def test_a_long_diff_is_cut_and_still_names_every_file(review):

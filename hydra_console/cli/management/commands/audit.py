@@ -9,6 +9,7 @@ from django.core.management.base import CommandParser
 from platformdirs import user_cache_path
 
 from guardrails.refusals import InvalidError, LimitError, RefusalError
+from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.auditor import GAD_RULES, Auditor, AuditPolicy, AuditResult
 from guardrails.workshop.auditor.patches import audit_patch
 from guardrails.workshop.chronicle.patches import MAX_PATCH_BYTES
@@ -93,8 +94,9 @@ def _read(name: str) -> bytes:
 
 
 def _text_of(name: str) -> str:
+    content = _read(name)
     try:
-        return _read(name).decode("utf-8-sig")
+        return content.decode(encoding_of(content))
     except UnicodeError as error:
         raise InvalidError(f"{name} is not UTF-8. Save it as that.") from error
 
