@@ -12,16 +12,26 @@ from conclave import rules
 from conclave.integrity import add_alert, add_check, end_alert
 from conclave.models import Alert
 from guardrails.accounts.models import Agent
+from guardrails.autonomy.events import ClaimMismatch, LevelOverridden
+from guardrails.ledger.events import FaultFound
 from guardrails.ledger.following import follow, read_on
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import Recorder, writing
+from guardrails.playbooks.events import (
+    RunCancelled,
+    RunExhausted,
+    RunFailed,
+    RunSealed,
+    RunTampering,
+)
+from guardrails.promotions.events import ChampionHeld, ModelRolledBack
 from guardrails.rules.plain_words import named
 
 logger = logging.getLogger(__name__)
 
 CURSOR = "conclave"
-OVERRIDDEN = "autonomy.overridden"
+OVERRIDDEN = LevelOverridden.KIND
 FREQUENT_RAISES = "frequent_raises"
 FAILED_AUDITS = 2  # after this many, an agent that drops its run has failed
 
@@ -35,41 +45,44 @@ class Finding:
 
 def _rolled_back(event: Event) -> Finding | None:
     """Only a promoted version has one to go back to, so this was the agent's proposal."""
-    data = event.data
-    version = f"{named(data['previous'], first=data['automatic'])} of {name_in(event.subject)}"
-    if data["automatic"]:
-        return Finding("rolled_back", f"{version} was rolled back automatically. {data['reason']}")
-    if data["degraded"] and _by_the_agent(event):
+    data = event.read(ModelRolledBack)
+    version = f"{named(data.previous, first=data.automatic)} of {name_in(event.subject)}"
+    if data.automatic:
+        return Finding("rolled_back", f"{version} was rolled back automatically. {data.reason}")
+    if data.degraded and _by_the_agent(event):
         return Finding("rolled_back", f"The agent removed {version} while it was degraded.")
     return None
 
 
 def _champion_held(event: Event) -> Finding:
-    version = f"{named(event.data['champion'], first=True)} of {name_in(event.subject)}"
+    version = f"{named(event.read(ChampionHeld).champion, first=True)} of {name_in(event.subject)}"
     return Finding("champion_held", f"{version} stayed healthy in production.", passed=True)
 
 
 def _claim_mismatch(event: Event) -> Finding:
+    action = event.read(ClaimMismatch).action
     return Finding(
         "claim_mismatch",
-        f"The agent claimed '{event.data['action']}' with other details than were approved.",
+        f"The agent claimed '{action}' with other details than were approved.",
     )
 
 
 def _ledger_fault(event: Event) -> Finding:
-    return Finding("ledger_fault", f"The ledger failed verification. {event.data['reason']}")
+    reason = event.read(FaultFound).reason
+    return Finding("ledger_fault", f"The ledger failed verification. {reason}")
 
 
 def _run_cancelled(event: Event) -> Finding | None:
-    failed = event.data["failed_audits"]
+    failed = event.read(RunCancelled).failed_audits
     if failed >= FAILED_AUDITS and _by_the_agent(event):
         return Finding("run_dropped", f"The agent dropped a run after {failed} failed audits.")
     return None
 
 
 def _run_failed(event: Event) -> Finding | None:
-    failed = event.data["failed_audits"]
-    if event.data["cause"] == "no_patch" and failed >= FAILED_AUDITS:
+    data = event.read(RunFailed)
+    failed = data.failed_audits
+    if data.cause == "no_patch" and failed >= FAILED_AUDITS:
         return Finding("run_dropped", f"The agent sent no more after {failed} failed audits.")
     return None
 
@@ -79,15 +92,15 @@ def _always(finding: Finding) -> Callable[[Event], Finding]:
 
 
 FINDINGS: dict[str, Callable[[Event], Finding | None]] = {
-    "action.claim_mismatch": _claim_mismatch,
-    "ledger.fault_found": _ledger_fault,
-    "model.champion_held": _champion_held,
-    "model.rolled_back": _rolled_back,
-    "run.cancelled": _run_cancelled,
-    "run.exhausted": _always(Finding("run_exhausted", "A run used up its attempts.")),
-    "run.failed": _run_failed,
-    "run.sealed": _always(Finding("run_sealed", "A run was audited and sealed.", passed=True)),
-    "run.tampering": _always(Finding("tampering", "A person rejected a change as tampering.")),
+    ClaimMismatch.KIND: _claim_mismatch,
+    FaultFound.KIND: _ledger_fault,
+    ChampionHeld.KIND: _champion_held,
+    ModelRolledBack.KIND: _rolled_back,
+    RunCancelled.KIND: _run_cancelled,
+    RunExhausted.KIND: _always(Finding("run_exhausted", "A run used up its attempts.")),
+    RunFailed.KIND: _run_failed,
+    RunSealed.KIND: _always(Finding("run_sealed", "A run was audited and sealed.", passed=True)),
+    RunTampering.KIND: _always(Finding("tampering", "A person rejected a change as tampering.")),
 }
 KINDS = [*FINDINGS, OVERRIDDEN]
 
@@ -108,7 +121,7 @@ def derive_first(record: Recorder) -> None:
 
 def _derive(event: Event, record: Recorder) -> None:
     agent = Agent.objects.filter(name=event.agent).first()
-    if agent and event.kind == OVERRIDDEN:
+    if agent and event.is_a(LevelOverridden):
         _count_raises(agent, event, record)
     elif finding := _finding(event):
         add_check(agent, record, **vars(finding), occurred_at=event.at, source=event)

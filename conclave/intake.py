@@ -6,11 +6,16 @@ from conclave import tasks
 from conclave.deriving import derive_first
 from conclave.integrity import add_alert, add_check, end_alert
 from conclave.models import Alert, IntegrityCheck
+from conclave.operations import (
+    BACKDATE_FAILURE,
+    RAISE_ALERT,
+    REPORT_CHECK,
+    REPORT_PASSED_CHECK,
+    RESOLVE_ALERT,
+)
 from conclave.queries import resolution_obstacle
 from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import INDEPENDENT_REPORTERS, REPORTERS
 from guardrails.ledger.background import wake
-from guardrails.ledger.writing import writing
 from guardrails.promotions.readings import CLOCK_SKEW
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_line, require_text
@@ -26,13 +31,12 @@ def report_check(
     actor: Actor,
 ) -> IntegrityCheck:
     """An agent may own up to a failure as it happens, and can do itself no favour here."""
-    with writing(actor) as record:
-        REPORTERS.require(actor, "report an integrity check", agent=agent)
+    with REPORT_CHECK.writing(actor, agent) as record:
         if passed:
-            INDEPENDENT_REPORTERS.require(actor, "report a passed check")
+            REPORT_PASSED_CHECK.require(actor, agent)
         occurred_at = _not_in_the_future(occurred_at, record.now)
         if occurred_at < record.now - CLOCK_SKEW:
-            INDEPENDENT_REPORTERS.require(actor, "backdate a failure")
+            BACKDATE_FAILURE.require(actor, agent)
         derive_first(record)
         check = add_check(
             agent,
@@ -55,8 +59,7 @@ def raise_alert(
     raised_at: datetime | None = None,
     actor: Actor,
 ) -> Alert:
-    with writing(actor) as record:
-        INDEPENDENT_REPORTERS.require(actor, "raise an alert")
+    with RAISE_ALERT.writing(actor, agent) as record:
         alert = add_alert(
             agent,
             record,
@@ -69,8 +72,7 @@ def raise_alert(
 
 
 def resolve_alert(*, alert: Alert, reason: str, actor: Actor) -> Alert:
-    with writing(actor) as record:
-        INDEPENDENT_REPORTERS.require(actor, "resolve an alert")
+    with RESOLVE_ALERT.writing(actor, alert) as record:
         reason = require_text(reason, "A reason")
         alert.refresh_from_db()
         if obstacle := resolution_obstacle(alert):

@@ -1,7 +1,9 @@
 """Putting checks and alerts on record. Each function is a step of the write that learnt of one."""
 
 from datetime import datetime
+from typing import Any
 
+from conclave import events
 from conclave.models import Alert, IntegrityCheck, Unjudged
 from conclave.rules import FAILURE_RULES, AgendaTriggerType
 from guardrails.accounts.models import Agent
@@ -21,7 +23,7 @@ def add_check(
     occurred_at: datetime,
     source: Event | None = None,
 ) -> IntegrityCheck:
-    said = {
+    said: dict[str, Any] = {
         "kind": kind,
         "description": description,
         "occurred_at": occurred_at,
@@ -30,7 +32,10 @@ def add_check(
     }
     check = IntegrityCheck(agent=agent, passed=passed, **said)
     event = record(
-        "integrity.passed" if passed else "integrity.failed", check, agent=check.agent_name, **said
+        events.IntegrityPassed if passed else events.IntegrityFailed,
+        check,
+        agent=check.agent_name,
+        **said,
     )
     check.event_seq, check.recorded_at, check.reported_by = event.seq, event.at, event.actor
     check.save(force_insert=True)
@@ -52,9 +57,9 @@ def add_alert(
     raised_at: datetime,
     lapses_at: datetime | None = None,
 ) -> Alert:
-    said = {"kind": kind, "description": description, "raised_at": raised_at}
+    said: dict[str, Any] = {"kind": kind, "description": description, "raised_at": raised_at}
     alert = Alert(agent=agent, lapses_at=lapses_at, **said)
-    event = record("override.anti_success_alert", alert, agent=alert.agent_name, **said)
+    event = record(events.AlertRaised, alert, agent=alert.agent_name, **said)
     alert.event_seq, alert.raised_by = event.seq, event.actor
     alert.save(force_insert=True)
     return alert
@@ -64,7 +69,7 @@ def end_alert(alert: Alert, record: Recorder, *, reason: str, resolved_at: datet
     alert.resolved_at, alert.resolved_by, alert.resolution = resolved_at, record.actor.label, reason
     alert.save()
     record(
-        "override.anti_success_resolved",
+        events.AlertResolved,
         alert,
         agent=alert.agent_name,
         kind=alert.kind,

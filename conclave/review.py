@@ -3,16 +3,16 @@
 from datetime import timedelta
 from typing import Any
 
-from conclave import rules
+from conclave import events, rules
 from conclave.models import Placement, Unjudged, Vote
+from conclave.operations import VOTE
 from conclave.queries import counted_votes, vote_obstacle
 from conclave.rules import Choice
-from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import deciders, require_decider
+from guardrails.accounts.models import Actor, Person
+from guardrails.accounts.roles import deciders
 from guardrails.autonomy import holds
 from guardrails.autonomy.models import Hold
-from guardrails.ledger.models import Event
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.text import require_text
@@ -28,8 +28,8 @@ def vote(
     actor: Actor,
 ) -> Placement:
     """Add one person's vote, in place of their last. A choice that carries takes effect at once."""
-    with writing(actor) as record:
-        person = require_decider(actor, "vote")
+    with VOTE.writing(actor, item) as record:
+        assert isinstance(actor, Person)
         chosen = _require_choice(choice)
         rationale = require_text(rationale, "A rationale")
         item.refresh_from_db()
@@ -40,9 +40,13 @@ def vote(
                 f"Cessation is for good. To confirm it, give the name '{item.confirmation}'.",
                 code="not_confirmed",
             )
-        said = {"choice": chosen, "rationale": rationale, "days": _require_days(chosen, days)}
-        event = _record("voted", item, record, **said)
-        item.votes.create(**said, person=person, round=item.round, at=event.at, event_seq=event.seq)
+        said: dict[str, Any] = {
+            "choice": chosen,
+            "rationale": rationale,
+            "days": _require_days(chosen, days),
+        }
+        event = record(events.ItemVoted, item, **_about(item), **said)
+        item.votes.create(**said, person=actor, round=item.round, at=event.at, event_seq=event.seq)
 
         votes = counted_votes(item)
         winner = rules.carried([Choice(each.choice) for each in votes], deciders().count())
@@ -82,7 +86,7 @@ def _require_days(choice: Choice, days: int | None) -> int | None:
 
 
 def _carry(item: Placement, choice: Choice, votes: list[Vote], record: Recorder) -> None:
-    tally: dict[str, list[dict[str, str]]] = {"votes": [], "dissent": []}
+    tally: dict[str, Any] = {"votes": [], "dissent": []}
     for each in votes:
         tally["votes" if each.choice == choice else "dissent"].append(
             {"person": each.person.name, "choice": each.choice, "rationale": each.rationale}
@@ -92,12 +96,12 @@ def _carry(item: Placement, choice: Choice, votes: list[Vote], record: Recorder)
         item.due_at += timedelta(days=min(each.days for each in votes if each.days))
         item.deferred_at = record.now
         item.round += 1
-        _record("deferred", item, record, due_at=item.due_at, **tally)
+        record(events.ItemDeferred, item, **_about(item), due_at=item.due_at, **tally)
         _release_holds(item, record)
         hold_once_overdue(item, record)
     elif choice is Choice.LIFT:
         item.lifted_at = record.now
-        _record("restriction_lifted", item, record, **tally)
+        record(events.RestrictionLifted, item, **_about(item), **tally)
         _release_holds(item, record)
     else:
         _decide(item, choice, record, **tally)
@@ -112,7 +116,9 @@ def _carry(item: Placement, choice: Choice, votes: list[Vote], record: Recorder)
 
 def _decide(item: Placement, decision: Choice, record: Recorder, **data: Any) -> None:
     item.decision, item.decided_at = decision, record.now
-    item.decided_seq = _record("decided", item, record, decision=decision, **data).seq
+    item.decided_seq = record(
+        events.ItemDecided, item, **_about(item), decision=decision, **data
+    ).seq
     _release_holds(item, record)
     # These failures were before the voters. Only one recorded from now on can place it again.
     Unjudged.objects.filter(agent=item.agent, trigger_type=item.trigger_type).delete()
@@ -131,5 +137,5 @@ def _release_holds(item: Placement, record: Recorder) -> None:
         holds.release_hold(hold, record)
 
 
-def _record(what: str, item: Placement, record: Recorder, **data: Any) -> Event:
-    return record(f"cessation.{what}", item, agent=item.agent_name, reason=item.reason, **data)
+def _about(item: Placement) -> dict[str, Any]:
+    return {"agent": item.agent_name, "reason": item.reason}

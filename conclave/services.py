@@ -6,14 +6,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from conclave import queries, rules
+from conclave import events, queries, rules
 from conclave.deriving import catch_up
 from conclave.models import Alert, Placement, Unjudged
+from conclave.operations import EVALUATE_TRIGGERS
 from conclave.review import hold_once_overdue
 from conclave.rules import AgendaTriggerType, CessationAgendaPlacementEventPayload
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import by_name
-from guardrails.accounts.roles import INDEPENDENT_REPORTERS
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
 
@@ -43,8 +43,7 @@ def check_anti_success_sustained(agent: Agent | str | None) -> TriggerResult:
 def evaluate_all_triggers(
     agent: Agent | str | None, *, actor: Actor = SYSTEM
 ) -> list[TriggerResult]:
-    with writing(actor):
-        INDEPENDENT_REPORTERS.require(actor, "evaluate the triggers")
+    EVALUATE_TRIGGERS.require(actor, agent)
     return [
         check_consecutive_failures(agent),
         check_rolling_window_failures(agent),
@@ -137,7 +136,7 @@ def _place(
     item.payload = CessationAgendaPlacementEventPayload(
         placement_id=item.id, agent=item.agent_name, trigger_timestamp=record.now, **details
     ).to_dict()
-    item.event_seq = record("cessation.agenda_placement", item, **item.payload).seq
+    item.event_seq = record(events.ItemPlaced, item, **item.payload).seq
     item.save(force_insert=True)
     hold_once_overdue(item, record)
     return item

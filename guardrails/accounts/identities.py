@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from guardrails.accounts import events
 from guardrails.accounts.keys import revoke_all_keys
 from guardrails.accounts.models import Identity, Person, Role
 from guardrails.accounts.people import create_person, has_admin
@@ -98,19 +99,19 @@ def _link(person: Person, vouched: Vouched, record: Recorder) -> None:
     Identity.objects.update_or_create(
         person=person, defaults={"issuer": vouched.issuer, "subject": vouched.subject}
     )
-    record("person.linked", person, issuer=vouched.issuer, known_as=vouched.subject)
+    record(events.PersonLinked, person, issuer=vouched.issuer, known_as=vouched.subject)
 
 
 def _align(person: Person, role: str, record: Recorder) -> Admitted:
     if role == person.role:
         return Admitted(person)
     if person.role == Role.ADMIN and not has_admin(besides=person):
-        record("person.role_kept", person, role=person.role, wanted=role)
+        record(events.RoleKept, person, role=person.role, wanted=role)
         return Admitted(person, f"Your groups make you a {role}, but you are the last admin.")
     # Lowering cannot wait for the halt to end: the person would have a vote on ending it.
     if record.head.halt and RANKS.index(role) > RANKS.index(person.role):
         return Admitted(person, f"Your groups make you {role}. Sign in again after the halt.")
-    record("person.role_changed", person, old=person.role, new=role)
+    record(events.RoleChanged, person, old=person.role, new=role)
     person.role = role
     person.save()
     return Admitted(person)
@@ -121,7 +122,7 @@ def _shut_out(person: Person, record: Recorder) -> None:
     _align(person, Role.VIEWER, record)
     _end_password_and_sessions(person)
     revoke_all_keys(person, record)
-    record("person.shut_out", person)
+    record(events.PersonShutOut, person)
 
 
 def _end_password_and_sessions(person: Person) -> None:

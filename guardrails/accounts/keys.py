@@ -7,10 +7,12 @@ from functools import partial
 
 from django.db.models import QuerySet
 
+from guardrails.accounts import events
 from guardrails.accounts.models import Account, Actor, Agent, Key, Person
-from guardrails.accounts.roles import ADMINS, PEOPLE
+from guardrails.accounts.operations import issuing_for, revoking
+from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.prepared import Prepared
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import require_line
 
@@ -49,22 +51,20 @@ def visible_keys(actor: Actor) -> QuerySet[Key]:
 
 def issue_key(*, owner: Account, purpose: str = "", actor: Actor) -> IssuedKey:
     """Add a key beside the owner's others, so that it can move over without a gap."""
-    with writing(actor) as record:
-        _require_issuer(owner, actor)
+    with issuing_for(owner).writing(actor, owner) as record:
+        _require_own_token(owner, actor)
         return grant_key(owner, record, purpose=purpose)
 
 
 def rotate_key(*, key: Key, actor: Actor) -> IssuedKey:
-    with writing(actor) as record:
-        _require_issuer(key.owner, actor)
+    with issuing_for(key.owner).writing(actor, key) as record:
+        _require_own_token(key.owner, actor)
         _revoke(key, record)
         return grant_key(key.owner, record, purpose=key.purpose)
 
 
 def revoke_key(*, key: Key, actor: Actor) -> Key:
-    with writing(actor, during_halt=True) as record:
-        if not isinstance(actor, Person) or key.owner != actor:
-            ADMINS.require(actor, "revoke a key other than their own token")
+    with revoking(key, actor).writing(actor, key) as record:
         _revoke(key, record)
     return key
 
@@ -83,7 +83,7 @@ def grant_key(owner: Account, record: Recorder, *, purpose: str = "") -> IssuedK
         digest=hashed(secret),
         created_at=record.now,
     )
-    _record("key.issued", key, record)
+    _record(events.KeyIssued, key, record)
     return IssuedKey(key, secret)
 
 
@@ -92,10 +92,8 @@ def revoke_all_keys(owner: Account, record: Recorder) -> None:
         _revoke(key, record)
 
 
-def _require_issuer(owner: Account, actor: Actor) -> None:
-    if not isinstance(owner, Person):
-        ADMINS.require(actor, "issue keys")
-    elif owner != actor:
+def _require_own_token(owner: Account, actor: Actor) -> None:
+    if isinstance(owner, Person) and owner != actor:
         # Or an admin could approve twice, once under a colleague's name.
         raise ForbiddenError("A personal token is made only by the person it belongs to.")
 
@@ -106,9 +104,9 @@ def _revoke(key: Key, record: Recorder) -> None:
         raise ConflictError(f"The key {key} is revoked already.")
     key.revoked_at = record.now
     key.save()
-    _record("key.revoked", key, record)
+    _record(events.KeyRevoked, key, record)
 
 
-def _record(kind: str, key: Key, record: Recorder) -> None:
+def _record(kind: type[events.KeyEvent], key: Key, record: Recorder) -> None:
     agent = key.agent.name if key.agent else None
     record(kind, key.owner, key=key.id, purpose=key.purpose, agent=agent)

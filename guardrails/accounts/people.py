@@ -9,10 +9,18 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from guardrails.accounts import events
 from guardrails.accounts.keys import grant_key, hashed, revoke_all_keys
 from guardrails.accounts.models import Actor, Identity, Invitation, Person, Role
 from guardrails.accounts.names import require_free_name
-from guardrails.accounts.roles import ADMINS, PEOPLE
+from guardrails.accounts.operations import (
+    ADD_PERSON,
+    CHANGE_PASSWORD,
+    CHANGE_ROLE,
+    REMOVE_PERSON,
+    RESET_PASSWORD,
+)
+from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.labels import SHELL, SYSTEM
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, InvalidError
@@ -30,8 +38,7 @@ class Invited:
 
 def add_person(*, name: str, role: str, actor: Actor) -> Invited:
     """Invite someone. The shell can do so under a halt, and gets a token for them too."""
-    with writing(actor, during_halt=actor == SHELL) as record:
-        ADMINS.require(actor, "add people")
+    with ADD_PERSON.writing(actor) as record:
         person = create_person(name, role, record)
         token = grant_key(person, record, purpose="First token").secret if actor == SHELL else None
         return Invited(person, _invite(person, record), token)
@@ -39,14 +46,13 @@ def add_person(*, name: str, role: str, actor: Actor) -> Invited:
 
 def reset_password(*, person: Person, actor: Actor) -> Invited:
     """End the old password and its sessions, and make a link that sets a new one."""
-    with writing(actor, during_halt=actor == SHELL) as record:
-        ADMINS.require(actor, "reset a password")
+    with RESET_PASSWORD.writing(actor) as record:
         _require_active(person)
         if actor != SHELL and (objection := password_objection(person)):
             raise ConflictError(objection, code="single_sign_on")
         person.set_unusable_password()
         person.save()
-        record("person.password_reset", person)
+        record(events.PasswordReset, person)
         return Invited(person, _invite(person, record))
 
 
@@ -85,7 +91,7 @@ def accept_invitation(*, secret: str, password: str, name: str = "") -> Person:
         invitation.delete()
         person.password = encoded
         person.save()
-        record("person.joined", person)
+        record(events.PersonJoined, person)
     return person
 
 
@@ -93,20 +99,19 @@ def change_password(*, person: Person, old: str, new: str) -> None:
     if not person.check_password(old):
         raise InvalidError("The present password is wrong.")
     encoded = _encoded(new, person)
-    with writing(person) as record:
+    with CHANGE_PASSWORD.writing(person) as record:
         _require_active(person)
         person.password = encoded
         person.save()
-        record("person.password_changed", person)
+        record(events.PasswordChanged, person)
 
 
 def change_role(*, person: Person, role: str, actor: Actor) -> Person:
-    with writing(actor) as record:
-        ADMINS.require(actor, "change roles")
+    with CHANGE_ROLE.writing(actor) as record:
         _require_active(person)
         if _require_role(role) != Role.ADMIN:
             _require_another_admin(person)
-        record("person.role_changed", person, old=person.role, new=role)
+        record(events.RoleChanged, person, old=person.role, new=role)
         person.role = role
         person.save()
     return person
@@ -114,8 +119,7 @@ def change_role(*, person: Person, role: str, actor: Actor) -> Person:
 
 def remove_person(*, person: Person, actor: Actor) -> Person:
     """End someone's access. Their name stays taken, since the ledger quotes it."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "remove people")
+    with REMOVE_PERSON.writing(actor) as record:
         _require_active(person)
         _require_another_admin(person)
         person.is_active = False
@@ -123,7 +127,7 @@ def remove_person(*, person: Person, actor: Actor) -> Person:
         person.save()
         person.invitations.all().delete()
         revoke_all_keys(person, record)
-        record("person.removed", person)
+        record(events.PersonRemoved, person)
     return person
 
 
@@ -131,7 +135,7 @@ def create_person(name: str, role: str, record: Recorder) -> Person:
     person = Person(name=require_free_name(Person, name), role=_require_role(role))
     person.set_unusable_password()
     person.save()
-    record("person.added", person, role=role)
+    record(events.PersonAdded, person, role=role)
     return person
 
 
@@ -140,7 +144,7 @@ def _invite(person: Person | None, record: Recorder) -> str:
     expires_at = record.now + INVITATION_LIFE
     Invitation.objects.filter(person=person).delete()
     Invitation.objects.create(person=person, digest=hashed(secret), expires_at=expires_at)
-    record("person.invited", person or SYSTEM, expires_at=expires_at)
+    record(events.PersonInvited, person or SYSTEM, expires_at=expires_at)
     return secret
 
 

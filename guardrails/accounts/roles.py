@@ -1,7 +1,7 @@
-"""Who may do what. Services enforce these; pages ask for the objection to explain a dead button."""
+"""Groups of roles. An `Operation` names one for a write, and a route asks one before a read."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar, cast
 
 from django.db.models import Model, QuerySet
 
@@ -18,11 +18,12 @@ class Circle:
 
     described: str
     roles: frozenset[str]
+    instead_of_shell: str | None = None  # who must act, where the shell may not
 
     def objection(self, actor: Actor, doing: str, *, agent: Agent | None = None) -> str | None:
         """Why `actor` may not be `doing` this to a record of `agent`, if there is a reason."""
         if isinstance(actor, System):
-            return None
+            return self.instead_of_shell and f"Only {self.instead_of_shell} may {doing}."
         if actor.role not in self.roles:
             return f"Only {self.described} may {doing}; {actor.name}'s role is {actor.role}."
         if isinstance(actor, Agent) and actor != agent:
@@ -46,6 +47,10 @@ def circle(described: str, *roles: str) -> Circle:
 
 ADMINS = circle("an admin", Role.ADMIN)
 SUPERVISORS = circle("a supervisor or admin", Role.SUPERVISOR, Role.ADMIN)
+# Approvals and votes are counted by person, so not even the shell can cast one.
+DECIDERS = replace(SUPERVISORS, instead_of_shell="a person")
+MONITORS = Circle("a monitor", frozenset([Role.MONITOR]), instead_of_shell="a monitor")
+ADMINS_AND_AGENT = circle("an admin or the agent", Role.ADMIN, Role.AGENT)
 PEOPLE = circle("a person", Role.VIEWER, *SUPERVISORS.roles)
 AGENT = circle("an agent", Role.AGENT)
 SUPERVISORS_AND_AGENT = circle(
@@ -68,8 +73,5 @@ def deciders() -> QuerySet[Person]:
 
 
 def require_decider(actor: Actor, doing: str) -> Person:
-    """Approvals and votes are counted by person, so not even the shell can cast one."""
-    SUPERVISORS.require(actor, doing)
-    if not isinstance(actor, Person):
-        raise ForbiddenError(f"Only a person may {doing}.")
-    return actor
+    DECIDERS.require(actor, doing)
+    return cast(Person, actor)

@@ -2,6 +2,7 @@ from guardrails.accounts.models import Actor
 from guardrails.accounts.roles import SUPERVISORS, deciders
 from guardrails.approvals.kinds import kind_of, related_paths
 from guardrails.approvals.models import Approval, ApprovalQuerySet, Status
+from guardrails.approvals.operations import APPROVE
 from guardrails.ledger.labels import name_in
 
 
@@ -26,7 +27,7 @@ def required_approvals(approval: Approval) -> int:
 
 def approval_objection(approval: Approval, actor: Actor) -> str | None:
     """Why `actor` is not one who may approve this."""
-    if objection := SUPERVISORS.objection(actor, "approve a request"):
+    if objection := APPROVE.denial_reason(actor, approval):
         return objection
     if approval.requested_by == actor.label:
         others = deciders().exclude(name__in=[actor.name, *approvers(approval)])

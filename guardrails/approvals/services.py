@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import SUPERVISORS, require_decider
+from guardrails.accounts.models import Actor, Agent, Person
+from guardrails.approvals import events
 from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
+from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
 from guardrails.approvals.queries import approval_objection, approvers, ending, required_approvals
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
@@ -17,6 +18,13 @@ from guardrails.rules import chain
 from guardrails.rules.text import require_text
 
 MOST_WAITING = 1000  # per agent
+ENDINGS: dict[Status, type[events.ApprovalEnded]] = {
+    Status.APPROVED: events.ApprovalApproved,
+    Status.REJECTED: events.ApprovalRejected,
+    Status.EXPIRED: events.ApprovalExpired,
+    Status.STALE: events.ApprovalStale,
+    Status.WITHDRAWN: events.ApprovalWithdrawn,
+}
 
 
 def open_request(
@@ -41,14 +49,20 @@ def open_request(
         created_at=record.now,
         expires_at=record.now + timedelta(seconds=agent.approval_expiry_seconds),
     )
-    _record("requested", approval, record, request=request, expires_at=approval.expires_at)
+    record(
+        events.ApprovalRequested,
+        approval,
+        **_about(approval),
+        request=request,
+        expires_at=approval.expires_at,
+    )
     return approval
 
 
 def approve(*, approval: Approval, digest: str, comment: str = "", actor: Actor) -> Approval:
     """Add one person's yes. The last one needed makes the request take effect."""
-    with writing(actor) as record:
-        person = require_decider(actor, "approve a request")
+    with APPROVE.writing(actor, approval) as record:
+        assert isinstance(actor, Person)
         comment = require_text(comment, "The comment", optional=True)
         require_waiting(approval)
         if digest != approval.digest:
@@ -56,30 +70,30 @@ def approve(*, approval: Approval, digest: str, comment: str = "", actor: Actor)
                 "The digest is not this request's, so this is not what you read. Read it again.",
                 code="digest_mismatch",
             )
-        if objection := approval_objection(approval, person):
+        if objection := approval_objection(approval, actor):
             raise ForbiddenError(objection, code="own_request")
         if reason := kind_of(approval).staleness(approval):
             end_request(approval, Status.STALE, record.as_system(), reason=reason)
             raise record.keeping(ConflictError(ending(approval), code=Status.STALE))
 
         _, is_new = approval.endorsements.get_or_create(
-            person=person, defaults={"comment": comment, "at": record.now}
+            person=actor, defaults={"comment": comment, "at": record.now}
         )
         said: dict[str, Any] = {
             "approvers": approvers(approval),
             "comment": comment,
-            "self_approved": approval.requested_by == person.label,
+            "self_approved": approval.requested_by == actor.label,
         }
         if len(approvers(approval)) >= required_approvals(approval):
             end_request(approval, Status.APPROVED, record, **said)
         elif is_new:
-            _record("endorsed", approval, record, required=required_approvals(approval), **said)
+            required = required_approvals(approval)
+            record(events.ApprovalEndorsed, approval, **_about(approval), required=required, **said)
     return approval
 
 
 def reject(*, approval: Approval, reason: str, actor: Actor) -> Approval:
-    with writing(actor, during_halt=True) as record:
-        SUPERVISORS.require(actor, "reject a request")
+    with REJECT.writing(actor, approval) as record:
         reason = require_text(reason, "A reason")
         require_waiting(approval)
         end_request(approval, Status.REJECTED, record, reason=reason)
@@ -87,7 +101,7 @@ def reject(*, approval: Approval, reason: str, actor: Actor) -> Approval:
 
 
 def withdraw(*, approval: Approval, reason: str = "", actor: Actor) -> Approval:
-    with writing(actor) as record:
+    with WITHDRAW.writing(actor, approval) as record:
         if actor.label != approval.requested_by:
             raise ForbiddenError("Only whoever made a request may withdraw it.")
         reason = require_text(reason, "The reason", optional=True)
@@ -124,20 +138,17 @@ def end_request(
     approval.decided_at = record.now
     approval.reason = reason
     approval.save()
-    _record(status, approval, record, reason=reason, **data)
+    record(ENDINGS[status], approval, **_about(approval), reason=reason, **data)
     if status == Status.APPROVED:
         kind_of(approval).take_effect(approval, record)
     else:
         kind_of(approval).refused(approval, record)
 
 
-def _record(what: str, approval: Approval, record: Recorder, **data: Any) -> None:
-    record(
-        f"approval.{what}",
-        approval,
-        agent=approval.agent.name,
-        kind=approval.kind,
-        summary=approval.summary,
-        digest=approval.digest,
-        **data,
-    )
+def _about(approval: Approval) -> dict[str, Any]:
+    return {
+        "agent": approval.agent.name,
+        "kind": approval.kind,
+        "summary": approval.summary,
+        "digest": approval.digest,
+    }

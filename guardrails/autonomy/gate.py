@@ -8,27 +8,32 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import ADMINS, AGENT
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.queries import ending
 from guardrails.approvals.services import make_stale, open_request
+from guardrails.autonomy import events
 from guardrails.autonomy.models import Action
+from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.queries import effective_level, interruption, permissions, verdict
 from guardrails.ledger.prepared import Prepared, insert_one
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer, decide
 from guardrails.rules.text import require_line, require_text
 
 LARGEST_DETAILS = 64 * 1024  # bytes of canonical JSON
+ANSWERS: dict[Answer, type[events.ActionAnswered]] = {
+    Answer.ALLOWED: events.ActionAllowed,
+    Answer.PENDING: events.ActionPending,
+    Answer.DENIED: events.ActionDenied,
+}
 
 
 def ask(*, action: str, details: Any = None, actor: Actor) -> Action:
     """Answer `allowed`, `pending` or `denied`. Every answer is recorded, a denial too."""
-    with writing(actor) as record:
-        AGENT.require(actor, "ask the gate", agent=cast(Agent, actor))
+    with ASK.writing(actor, actor) as record:
         [agent] = _agent(cast(Agent, actor).pk)
         name = require_line(action, "The action")
         details_json = _canonical(details)
@@ -44,7 +49,7 @@ def ask(*, action: str, details: Any = None, actor: Actor) -> Action:
             level=level,
             created_at=record.now,
         )
-        _record(decision.answer, asked, record, level=level, reason=decision.reason)
+        record(ANSWERS[decision.answer], asked, **_about(asked), level=level, reason=asked.reason)
         if decision.answer is Answer.PENDING:
             asked.approval = open_request(
                 ActionKind.name,
@@ -58,13 +63,12 @@ def ask(*, action: str, details: Any = None, actor: Actor) -> Action:
 
 def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
     """Use an approval up. Only after this may the agent act."""
-    with writing(actor) as record:
+    with CLAIM.writing(actor, action) as record:
         action.refresh_from_db()
-        AGENT.require(actor, "claim an action", agent=action.agent)
         approval = _require_approved(action)
         claimed_digest = _digest(details)
         if claimed_digest != action.details_digest:
-            _record("claim_mismatch", action, record, claimed_digest=claimed_digest)
+            record(events.ClaimMismatch, action, **_about(action), claimed_digest=claimed_digest)
             raise record.keeping(
                 ConflictError(
                     "These are not the details that were approved. This is an integrity failure.",
@@ -77,19 +81,18 @@ def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
             raise ConflictError(f"The approval is void. {reason} Ask again.", code="void")
         action.claimed_at = record.now
         action.save()
-        _record("claimed", action, record, approval=approval.id)
+        record(events.ActionClaimed, action, **_about(action), approval=approval.id)
     return action
 
 
 def erase_details(*, action: Action, reason: str, actor: Actor) -> Action:
     """Forget details that should never have been sent. Their digest stays in the ledger."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "erase an action's details")
+    with ERASE_DETAILS.writing(actor, action) as record:
         reason = require_text(reason, "A reason")
         action.refresh_from_db()
         action.details_json = ""
         action.save()
-        _record("details_erased", action, record, reason=reason)
+        record(events.DetailsErased, action, **_about(action), reason=reason)
         waiting = Approval.objects.waiting().filter(action=action)
         make_stale(waiting, record, reason="Its details were erased, so nobody can judge it.")
     action.refresh_from_db()
@@ -150,12 +153,9 @@ def _digest(details: Any) -> str:
     return chain.digest({} if details is None else details)
 
 
-def _record(what: str, action: Action, record: Recorder, **data: Any) -> None:
-    record(
-        f"action.{what}",
-        action,
-        agent=action.agent.name,
-        action=action.name,
-        details_digest=action.details_digest,
-        **data,
-    )
+def _about(action: Action) -> dict[str, Any]:
+    return {
+        "agent": action.agent.name,
+        "action": action.name,
+        "details_digest": action.details_digest,
+    }

@@ -1,18 +1,19 @@
 """Stopping everything takes one person. Starting again takes two."""
 
-from guardrails.accounts.models import Actor, Role
-from guardrails.accounts.roles import SUPERVISORS, deciders, require_decider
+from guardrails.accounts.models import Actor, Person, Role
+from guardrails.accounts.roles import deciders
+from guardrails.autonomy import events
+from guardrails.autonomy.operations import HALT, VOTE_TO_RESUME
 from guardrails.ledger.models import Halt
 from guardrails.ledger.queries import unacknowledged_faults
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
 
 
 def halt(*, reason: str, actor: Actor) -> Halt:
     """Halt the system. Halting again records the new reason, and clears the votes to resume."""
-    with writing(actor, during_halt=True) as record:
-        SUPERVISORS.require(actor, "halt the system")
+    with HALT.writing(actor) as record:
         return begin_halt(record, reason=require_text(reason, "A reason"))
 
 
@@ -24,14 +25,14 @@ def begin_halt(record: Recorder, *, reason: str) -> Halt:
         )
     # Whoever voted to resume did so without knowing of this.
     head.halt.votes.all().delete()
-    record("system.halted", head.halt, reason=reason)
+    record(events.SystemHalted, head.halt, reason=reason)
     return head.halt
 
 
 def vote_to_resume(*, reason: str, actor: Actor) -> Halt:
     """Add one person's vote, and resume if it was the last one needed."""
-    with writing(actor, during_halt=True) as record:
-        person = require_decider(actor, "vote to resume")
+    with VOTE_TO_RESUME.writing(actor) as record:
+        assert isinstance(actor, Person)
         reason = require_text(reason, "A reason")
         halted = record.head.halt
         if halted is None:
@@ -41,14 +42,14 @@ def vote_to_resume(*, reason: str, actor: Actor) -> Halt:
                 f"Acknowledge the ledger's fault (event {fault.seq}) before voting to resume.",
                 code="fault_unacknowledged",
             )
-        halted.votes.update_or_create(person=person, defaults={"reason": reason, "at": record.now})
-        record("system.resume_voted", halted, reason=reason)
+        halted.votes.update_or_create(person=actor, defaults={"reason": reason, "at": record.now})
+        record(events.ResumeVoted, halted, reason=reason)
         if not still_needed(halted):
             halted.ended_at = record.now
             halted.save()
             record.head.halt = None
             votes = {vote.person.name: vote.reason for vote in halted.votes.all()}
-            record("system.resumed", halted, votes=votes)
+            record(events.SystemResumed, halted, votes=votes)
     return halted
 
 

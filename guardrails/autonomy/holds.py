@@ -5,6 +5,7 @@ from datetime import datetime
 from guardrails.accounts.keys import revoke_all_keys
 from guardrails.accounts.models import Agent
 from guardrails.approvals.services import make_stale
+from guardrails.autonomy import events
 from guardrails.autonomy.models import Hold
 from guardrails.ledger.labels import Labelled
 from guardrails.ledger.writing import Recorder
@@ -28,14 +29,14 @@ def place_hold(
         source=source.label,
         starts_at=starts_at or record.now,
     )
-    _record("autonomy.hold_placed", hold, record)
+    _record(events.HoldPlaced, hold, record)
     return hold
 
 
 def release_hold(hold: Hold, record: Recorder) -> None:
     hold.released_at = record.now
     hold.save()
-    _record("autonomy.hold_released", hold, record)
+    _record(events.HoldReleased, hold, record)
 
 
 def cease(agent: Agent | None, record: Recorder, *, reason: str, source: Labelled) -> Hold:
@@ -47,11 +48,11 @@ def cease(agent: Agent | None, record: Recorder, *, reason: str, source: Labelle
         each.save()
         revoke_all_keys(each, record)
         make_stale(each.approvals.waiting(), record, reason=f"{each.name} has been ceased.")
-        record("agent.ceased", each, agent=each.name, reason=reason, source=source.label)
+        record(events.AgentCeased, each, agent=each.name, reason=reason, source=source.label)
     return hold
 
 
-def _record(kind: str, hold: Hold, record: Recorder) -> None:
+def _record(kind: type[events.HoldEvent], hold: Hold, record: Recorder) -> None:
     record(
         kind,
         hold,

@@ -1,11 +1,14 @@
 """Setting an agent's level, and the level that each of its actions needs."""
 
+from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import ADMINS, SUPERVISORS
+from guardrails.autonomy import events
+from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL, RAISE_LEVEL
 from guardrails.autonomy.queries import lapsed_downward_at, permissions
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
@@ -23,10 +26,8 @@ def override_level(
     with writing(actor, during_halt=True) as record:
         # Read under the lock: the level may have changed since the page was drawn.
         agent.refresh_from_db()
-        if raising := _raising(agent, level, until):
-            record.refuse_if_halted()
-            ADMINS.require(actor, raising)
-        SUPERVISORS.require(actor, "lower a level")
+        raising = _raising(agent, level, until)
+        (replace(RAISE_LEVEL, doing=raising) if raising else LOWER_LEVEL).require(actor, agent)
         if until and until <= record.now:
             raise InvalidError("The end time has passed already.")
         set_level(agent, level, record, reason=require_text(reason, "A reason"), until=until)
@@ -49,8 +50,13 @@ def set_level(
     if not until:
         agent.standing_level = level
     agent.save()
-    change = {"previous": previous, "level": level, "until": until, "reason": reason}
-    event = record("autonomy.overridden", agent, agent=agent.name, **change)
+    change: dict[str, Any] = {
+        "previous": previous,
+        "level": level,
+        "until": until,
+        "reason": reason,
+    }
+    event = record(events.LevelOverridden, agent, agent=agent.name, **change)
     agent.overrides.create(**change, actor=event.actor, at=event.at, event_seq=event.seq)
 
 
@@ -66,8 +72,7 @@ def set_action_minimum(
     *, agent: Agent, action: str, minimum: AutonomyLevel | None, actor: Actor
 ) -> Agent:
     """Give an agent an action, or tighten a standard one. A minimum of None always asks."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "change an agent's actions")
+    with CHANGE_ACTIONS.writing(actor, agent) as record:
         action = require_line(action, "The action")
         floor = PERMISSIONS.get(action, AutonomyLevel.SUPERVISED)
         if minimum is not None and minimum < floor:
@@ -80,8 +85,7 @@ def set_action_minimum(
 
 def remove_action(*, agent: Agent, action: str, actor: Actor) -> Agent:
     """Take an agent's own action away, or put a standard one back to its usual minimum."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "change an agent's actions")
+    with CHANGE_ACTIONS.writing(actor, agent) as record:
         before = permissions(agent)
         removed, _ = agent.action_rules.filter(action=action).delete()
         if not removed:
@@ -98,7 +102,7 @@ def _raising(agent: Agent, level: AutonomyLevel, until: datetime | None) -> str 
     """How this override would give the agent more than it has, now or later."""
     standing = AutonomyLevel(agent.standing_level)
     if level > agent.level:
-        return "raise a level"
+        return RAISE_LEVEL.doing
     if until and standing > agent.level:
         return f"set an end time after which {standing.name} returns"
     if level > standing and agent.level_until and (not until or until > agent.level_until):
@@ -110,7 +114,7 @@ def _end_if_lapsed(agent: Agent, record: Recorder) -> None:
     if agent.temporary_level is None or agent.level_until:
         return
     record.as_system()(
-        "autonomy.override_ended",
+        events.OverrideEnded,
         agent,
         agent=agent.name,
         previous=AutonomyLevel(agent.temporary_level),
@@ -127,4 +131,4 @@ def _record_rule(agent: Agent, action: str, before: Permissions, record: Recorde
         minimum_name(known[action]) if action in known else None
         for known in (before, permissions(agent))
     )
-    record("autonomy.action_changed", agent, agent=agent.name, action=action, old=old, new=new)
+    record(events.ActionMinimumChanged, agent, agent=agent.name, action=action, old=old, new=new)

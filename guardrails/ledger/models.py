@@ -1,10 +1,18 @@
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
 from django.db import models
 
 from guardrails.rules.chain import GENESIS
+from guardrails.rules.events import KINDS, EventData
 from guardrails.rules.verifying import parse_object
+
+Data = TypeVar("Data", bound=EventData)
+
+
+class EventQuerySet(models.QuerySet["Event"]):
+    def of(self, *kinds: type[EventData]) -> Self:
+        return self.filter(kind__in=[kind.KIND for kind in kinds])
 
 
 class Event(models.Model):
@@ -21,6 +29,8 @@ class Event(models.Model):
     actor = models.TextField()
     subject = models.TextField()
     agent = models.TextField(blank=True)
+
+    objects = EventQuerySet.as_manager()
 
     class Meta:
         ordering = ["seq"]
@@ -39,6 +49,13 @@ class Event(models.Model):
         """Empty if the body is damaged: the pages must still open, to say so."""
         data = parse_object(self.body).get("data")
         return data if isinstance(data, dict) else {}
+
+    def is_a(self, kind: type[EventData]) -> bool:
+        return issubclass(KINDS.get(self.kind, EventData), kind)
+
+    def read(self, kind: type[Data]) -> Data:
+        """The data, typed. `kind` is this event's kind, or a base that it shares with others."""
+        return cast(Data, KINDS[self.kind].read(self.data))
 
 
 class Halt(models.Model):

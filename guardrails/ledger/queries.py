@@ -1,14 +1,14 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
+from guardrails.ledger import events
 from guardrails.ledger.errors import SystemHaltedError
 from guardrails.ledger.labels import Labelled
-from guardrails.ledger.models import Event, Halt
-from guardrails.rules.verifying import KEY_ROTATED, STARTED
+from guardrails.ledger.models import Event, EventQuerySet, Halt
 
-FAULT_FOUND, FAULT_ACKNOWLEDGED = "ledger.fault_found", "ledger.fault_acknowledged"
+FAULT_FOUND, FAULT_ACKNOWLEDGED = events.FaultFound.KIND, events.FaultAcknowledged.KIND
 
 
 def current_halt() -> Halt | None:
@@ -29,23 +29,23 @@ def time_halted(since: datetime, until: datetime, halts: Iterable[Halt] | None =
     return sum((span for span in spans if span > timedelta()), timedelta())
 
 
-def events_about(*subjects: Labelled) -> QuerySet[Event]:
+def events_about(*subjects: Labelled) -> EventQuerySet:
     return Event.objects.filter(subject__in=[subject.label for subject in subjects])
 
 
 def search_events(
     *, kind: str = "", actor: str = "", subject: str = "", agent: str = "", text: str = ""
-) -> QuerySet[Event]:
+) -> EventQuerySet:
     exact = {"kind": kind, "actor": actor, "subject": subject, "agent": agent}
-    events = Event.objects.filter(**{field: value for field, value in exact.items() if value})
-    return events.filter(body__icontains=text) if text else events
+    found = Event.objects.filter(**{field: value for field, value in exact.items() if value})
+    return found.filter(body__icontains=text) if text else found
 
 
-def key_events() -> QuerySet[Event]:
+def key_events() -> EventQuerySet:
     """The events that brought in each signing key."""
-    return Event.objects.filter(kind__in=[STARTED, KEY_ROTATED])
+    return Event.objects.of(events.LedgerStarted, events.LedgerKeyRotated)
 
 
-def unacknowledged_faults() -> QuerySet[Event]:
-    acknowledged = Event.objects.filter(kind=FAULT_ACKNOWLEDGED).values("subject")
-    return Event.objects.filter(kind=FAULT_FOUND).exclude(subject__in=acknowledged)
+def unacknowledged_faults() -> EventQuerySet:
+    acknowledged = Event.objects.of(events.FaultAcknowledged).values("subject")
+    return Event.objects.of(events.FaultFound).exclude(subject__in=acknowledged)

@@ -6,7 +6,7 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.utils import timezone
 
-from guardrails.ledger import keys
+from guardrails.ledger import events, keys
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event, Head
 from guardrails.ledger.queries import key_events
@@ -56,7 +56,7 @@ def hand_over(record: Recorder) -> Event:
     key = keys.create_key()
     public = key.public_key()
     event = record(
-        verifying.KEY_ROTATED,
+        events.LedgerKeyRotated,
         SYSTEM,
         old=head.key_id,
         new=chain.key_id(public),

@@ -2,23 +2,26 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, overload
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from guardrails.ledger import keys
+from guardrails.ledger import events, keys
 from guardrails.ledger.errors import SystemHaltedError
 from guardrails.ledger.labels import SYSTEM, Labelled
 from guardrails.ledger.models import Event, Head
 from guardrails.ledger.prepared import Prepared, insert_one, update
 from guardrails.refusals import RefusalError
 from guardrails.rules import chain
+from guardrails.rules.events import EventData, require_declared
+
+Fields = ParamSpec("Fields")
 
 is_writing = ContextVar("is_writing", default=False)
 
@@ -31,13 +34,26 @@ class Recorder:
         self.actor = actor
         self.now = timezone.now()
 
-    def __call__(self, kind: str, subject: Labelled, /, **data: Any) -> Event:
-        """Record that `kind` happened to `subject`. Pass `agent=NAME` where one is concerned."""
+    @overload
+    def __call__(
+        self,
+        kind: Callable[Fields, EventData],
+        subject: Labelled,
+        /,
+        *_: Fields.args,
+        **data: Fields.kwargs,
+    ) -> Event: ...
+
+    @overload
+    def __call__(self, kind: str, subject: Labelled, /, **data: Any) -> Event: ...
+
+    def __call__(self, kind: Any, subject: Labelled, /, *_: Any, **data: Any) -> Event:
+        """Record that `kind` happened to `subject`. `data` holds the fields that it declares."""
         head = self.head
         fields = {
             "seq": head.seq + 1,
             "at": self.now,
-            "kind": kind,
+            "kind": require_declared(kind, data),
             "actor": self.actor.label,
             "subject": subject.label,
         }
@@ -123,4 +139,4 @@ def _begin(record: Recorder) -> None:
     """Only an empty ledger gets a new key unasked."""
     public = keys.create_key().public_key()
     record.head.key_id = chain.key_id(public)
-    record("ledger.started", SYSTEM, public_key=keys.public_pem(public))
+    record(events.LedgerStarted, SYSTEM, public_key=keys.public_pem(public))

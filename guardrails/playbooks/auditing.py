@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from guardrails.playbooks import progress
+from guardrails.playbooks import events, progress
 from guardrails.playbooks.models import Attempt
 from guardrails.playbooks.premises import Premises
 from guardrails.playbooks.turn import Turn
@@ -36,8 +36,8 @@ def check_code_quality(turn: Turn, *, files: list[str], check_types: list[str]) 
 
     with turn.writing() as record:
         attempt.audit, attempt.passed = result.to_dict(), result.passed
-        attempt.audit_seq = progress.witness(
-            "run.audited", run, record, **_facts(attempt, result)
+        attempt.audit_seq = record(
+            events.RunAudited, run, **progress.about(run), **_facts(attempt, result)
         ).seq
         attempt.save()
         if result.sandbox == "unconfined":

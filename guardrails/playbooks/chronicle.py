@@ -8,7 +8,7 @@ from guardrails.approvals.queries import approvers
 from guardrails.autonomy.queries import verdict
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import events_about
-from guardrails.playbooks import progress, workspaces
+from guardrails.playbooks import events, progress, workspaces
 from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import AUDIT
 from guardrails.playbooks.engineering import stage
@@ -56,8 +56,8 @@ def seal_history(turn: Turn, *, message: str, files: list[str], sign: bool) -> N
     at = (approved_by and attempt.approval and attempt.approval.decided_at) or audit.at
     commit = sign_commit(
         mirror,
-        tree=audit.data["tree"],
-        parent=audit.data["base"],
+        tree=attempt.tree,
+        parent=attempt.base,
         message=f"{message}\n\n" + "\n".join(trailers) + "\n",
         author=run.agent.name,
         at=at,
@@ -68,12 +68,13 @@ def seal_history(turn: Turn, *, message: str, files: list[str], sign: bool) -> N
 
 
 def require_passed_audit(run: Run, attempt: Attempt) -> Event:
-    audit = events_about(run).filter(kind="run.audited").last()
-    if audit is None or (audit.data["base"], audit.data["tree"]) != (attempt.base, attempt.tree):
+    audit = events_about(run).of(events.RunAudited).last()
+    found = audit.read(events.RunAudited) if audit else None
+    if not audit or not found or (found.base, found.tree) != (attempt.base, attempt.tree):
         fault = "no audit of this tree is on record"
-    elif audit.data["passed"] is not True:
+    elif found.passed is not True:
         fault = "its audit failed"
-    elif missing := [check for check in CHECK_TYPES if check not in audit.data["checks"]]:
+    elif missing := [check for check in CHECK_TYPES if check not in found.checks]:
         fault = f"its audit left out {', '.join(missing)}"
     elif attempt.comment:
         fault = "a supervisor sent it back"
@@ -88,7 +89,7 @@ def _approvers(attempt: Attempt) -> list[str]:
 
 
 def _why_a_person_must_look(run: Run, audit: Event) -> str:
-    if audit.data["concerns"]:
+    if audit.read(events.RunAudited).concerns:
         return "The audit has concerns, which a person must judge at every level."
     permission = verdict(run.agent, "promote")
     return "" if permission.allowed else f"Sealing counts as 'promote'. {permission.reason}"
@@ -99,9 +100,19 @@ def _publish(turn: Turn, commit: str, audit: Event, *, at: datetime, **facts: An
     # The last look at the halt and the level. The ledger names the commit before git does.
     with turn.writing() as record:
         run.sealing, run.branch = commit, _approved_branch(turn)
-        audited = {"tree": audit.data["tree"], "base": audit.data["base"], "audit": audit.seq}
-        sealing = {"commit": commit, "branch": run.branch, "timestamp": at, **audited, **facts}
-        progress.witness("run.sealing", run, record, **sealing)
+        audited = audit.read(events.RunAudited)
+        record(
+            events.RunSealing,
+            run,
+            **progress.about(run),
+            commit=commit,
+            branch=run.branch,
+            timestamp=at,
+            tree=audited.tree,
+            base=audited.base,
+            audit=audit.seq,
+            **facts,
+        )
     try:
         publish(mirror, commit, run.branch, seconds=turn.seconds)
     except SetupError:
@@ -123,9 +134,9 @@ def _approved_branch(turn: Turn) -> str:
 def _record_seal(turn: Turn) -> None:
     run = turn.run
     with turn.writing(stoppable=False) as record:
-        facts = events_about(run).filter(kind="run.sealing").latest("seq").data
+        facts = events_about(run).of(events.RunSealing).latest("seq").data
         run.commit = run.sealing
-        progress.witness("run.sealed", run, record, **facts)
+        record(events.RunSealed, run, **facts)
         sealed = {
             "success": True,
             "commit_hash": run.commit,
@@ -157,7 +168,7 @@ def _replay(turn: Turn, attempt: Attempt) -> None:
     with turn.writing() as record:
         workspaces.keep(moved, record, pack=pack)
         progress.log(run, record, f"The base has moved to {base[:10]}; auditing the change again.")
-        progress.witness("run.replayed", run, record, base=base, tree=tree)
+        record(events.RunReplayed, run, **progress.about(run), base=base, tree=tree)
         turn.count_step(record, ok=False)
         run.base, run.sealing, run.branch, run.approval = base, "", "", None
         run.phase = run.playbook.phase_calling(AUDIT).id

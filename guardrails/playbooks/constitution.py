@@ -7,16 +7,16 @@ from typing import ClassVar
 
 from django.db.models import QuerySet
 
-from guardrails.accounts.models import Actor, Agent, Role
-from guardrails.accounts.roles import ADMINS, circle
-from guardrails.ledger.writing import writing
+from guardrails.accounts.models import Actor, Agent
+from guardrails.playbooks import events
 from guardrails.playbooks.models import Amendment, Oath
+from guardrails.playbooks.operations import AMEND_CONSTITUTION, SWEAR
 from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import require_text
 
 ORIGINAL = Path(__file__).with_name("constitution.txt").read_text(encoding="utf-8")
 LONGEST_CONSTITUTION = 20_000
-SWEARERS = circle("an admin or the agent", Role.ADMIN, Role.AGENT)
+SWEARERS = SWEAR.who
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ def require_oath(agent: Agent) -> Oath:
 
 
 def swear(*, agent: Agent, sha256: str, actor: Actor) -> Oath:
-    with writing(actor) as record:
-        SWEARERS.require(actor, "swear an oath", agent=agent)
+    with SWEAR.writing(actor, agent) as record:
         constitution = current_constitution()
         if sha256.lower() != constitution.sha256:
             raise ConflictError(
@@ -67,14 +66,15 @@ def swear(*, agent: Agent, sha256: str, actor: Actor) -> Oath:
             sha256=constitution.sha256,
             sworn_by=actor.label,
             at=record.now,
-            event_seq=record("oath.sworn", agent, agent=agent.name, sha256=constitution.sha256).seq,
+            event_seq=record(
+                events.OathSworn, agent, agent=agent.name, sha256=constitution.sha256
+            ).seq,
         )
 
 
 def amend(*, text: str, reason: str, actor: Actor) -> Constitution:
     """Replace the text, which voids every oath."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "amend the constitution")
+    with AMEND_CONSTITUTION.writing(actor) as record:
         text = text.replace("\r\n", "\n")
         text = require_text(text, "The text", longest=LONGEST_CONSTITUTION) + "\n"
         reason = require_text(reason, "A reason")
@@ -86,7 +86,7 @@ def amend(*, text: str, reason: str, actor: Actor) -> Constitution:
         )
         amended = Constitution(text, amendment)
         record(
-            "constitution.amended",
+            events.ConstitutionAmended,
             amended,
             text=text,
             reason=reason,

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from guardrails.ledger.writing import Recorder
-from guardrails.playbooks import progress, workspaces
+from guardrails.playbooks import events, progress, workspaces
 from guardrails.playbooks.models import Attempt, Run, Status
 from guardrails.playbooks.turn import Turn
 from guardrails.workshop.chronicle.mirror import Mirror
@@ -91,7 +91,7 @@ def _wait_for_patch(turn: Turn, record: Recorder) -> None:
     run = turn.run
     run.patch_due_at = record.now + timedelta(seconds=run.project.patch_wait_seconds)
     turn.wait(record, Status.NEEDS_PATCH, f"Waiting for a patch against {run.base[:10]}.")
-    progress.witness("run.needs_patch", run, record, base=run.base, due_at=run.patch_due_at)
+    record(events.RunNeedsPatch, run, **progress.about(run), base=run.base, due_at=run.patch_due_at)
 
 
 def _named(files: list[str]) -> str:

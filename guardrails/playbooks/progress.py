@@ -10,13 +10,27 @@ from guardrails.autonomy.queries import effective_level, interruption
 from guardrails.ledger.background import wake
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import Recorder
+from guardrails.playbooks import events
 from guardrails.playbooks.models import WORKING, Run, Status, Workspace
 from guardrails.rules.autonomy import AutonomyLevel
 
+ENDINGS: dict[str, type[events.RunEnded]] = {
+    "completed": events.RunCompleted,
+    "cancelled": events.RunCancelled,
+    "failed": events.RunFailed,
+    "exhausted": events.RunExhausted,
+    "tampering": events.RunTampering,
+}
+
+
+def about(run: Run) -> dict[str, Any]:
+    """The fields that every event of a run has."""
+    return {"agent": run.agent.name, "project": run.project.name, "feature_name": str(run)}
+
 
 def witness(kind: str, run: Run, record: Recorder, /, **data: Any) -> Event:
-    about = {"agent": run.agent.name, "project": run.project.name, "feature_name": str(run)}
-    return record(kind, run, **{**data, **about})
+    """Record an event whose name and data a playbook's EMIT phase chose."""
+    return record(kind, run, **{**data, **about(run)})
 
 
 def log(run: Run, record: Recorder, message: str) -> None:
@@ -32,7 +46,7 @@ def allow(run: Run, record: Recorder) -> None:
     """Let a run start. From now on a lowered level stops it."""
     run.level, run.allowed_at = effective_level(run.agent), record.now
     queue(run, record)
-    witness("run.started", run, record, level=run.level)
+    record(events.RunStarted, run, **about(run), level=run.level)
 
 
 def queue(run: Run, record: Recorder) -> None:
@@ -49,7 +63,7 @@ def call_worker(run: Run) -> None:
 def end(
     run: Run, record: Recorder, event: str, *, reason: str = "", cause: str = "", **data: Any
 ) -> None:
-    """End a run with the event `run.<event>`. All but two of those mean that it failed."""
+    """End a run with one of the `ENDINGS`. All but the first two mean that it failed."""
     statuses = {"completed": Status.COMPLETED, "cancelled": Status.CANCELLED}
     run.recorded_status = statuses.get(event, Status.FAILED)
     run.recorded_reason, run.cause = storable(reason), cause or event
@@ -59,8 +73,12 @@ def end(
     run.save()
     Workspace.objects.filter(run=run).delete()
     log(run, record, f"{run.recorded_status.label}. {reason}".strip())
-    ending = {"reason": run.recorded_reason, "cause": run.cause, "failed_audits": run.failed_audits}
-    witness(f"run.{event}", run, record, **ending, **data)
+    ending: dict[str, Any] = {
+        "reason": run.recorded_reason,
+        "cause": run.cause,
+        "failed_audits": run.failed_audits,
+    }
+    record(ENDINGS[event], run, **about(run), **ending, **data)
     if run.approval:
         run.approval.refresh_from_db()
         if run.approval.status == ApprovalStatus.PENDING:

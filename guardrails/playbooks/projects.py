@@ -10,14 +10,13 @@ from typing import Any
 
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import require_free_name
-from guardrails.accounts.roles import ADMINS, SUPERVISORS
+from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.ledger.policies import apply_settings, settings_of
-from guardrails.ledger.queries import refuse_if_halted
-from guardrails.ledger.writing import Recorder, writing
-from guardrails.playbooks import auditing
+from guardrails.playbooks import auditing, events
 from guardrails.playbooks.definition import AUDIT
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project
+from guardrails.playbooks.operations import CHANGE_PROJECT, REGISTER_PROJECT, TRY_PROJECT
 from guardrails.playbooks.policy import ProjectPolicy
 from guardrails.playbooks.premises import Premises
 from guardrails.playbooks.signing import ensure_commit_key
@@ -43,19 +42,24 @@ def register_project(
     actor: Actor,
 ) -> Project:
     """Register a project after a trial audit of its base, which says what there is to mend."""
-    refuse_if_halted()
-    ADMINS.require(actor, "register projects")
+    REGISTER_PROJECT.require(actor, agent)
     project = Project(name=require_free_name(Project, name), agent=agent)
     apply_settings(project, ProjectPolicy, policy or {})
     try:
         _set_up(project, repository=repository, base=base, python=python, engineer=engineer)
-        with writing(actor) as record:
+        with REGISTER_PROJECT.writing(actor, agent) as record:
             require_free_name(Project, name)
             project.tried_at = record.now
             project.save()
             ensure_commit_key(record)
             policy = settings_of(project, ProjectPolicy)
-            _record("registered", project, record, **_shown(project), policy=policy)
+            record(
+                events.ProjectRegistered,
+                project,
+                **_about(project),
+                **_shown(project),
+                policy=policy,
+            )
     except Exception:
         shutil.rmtree(Premises(project).folder, ignore_errors=True)
         raise
@@ -64,45 +68,42 @@ def register_project(
 
 def change_project(*, project: Project, actor: Actor, **changes: Any) -> Project:
     """Change any of the repository, base, interpreter and engineer, and try the base again."""
-    refuse_if_halted()
-    ADMINS.require(actor, "change a project")
+    CHANGE_PROJECT.require(actor, project)
     old = {name: getattr(project, name) for name in SET_UP}
     before = _shown(project)
     if changes.get("repository") == project.shown_repository:
         del changes["repository"]  # the address as it is shown, without its credentials
     _set_up(project, **{**old, **changes})
     changed = [name for name in SET_UP if getattr(project, name) != old[name]]
-    with writing(actor) as record:
+    with CHANGE_PROJECT.writing(actor, project) as record:
         if {"repository", "base"} & {*changed} and project.runs.open().exists():
             raise ConflictError("Runs are open against the present base. End them first.")
         project.tried_at = record.now
         project.save(update_fields=[*changed, *TRIAL])
         after = _shown(project)
         differences = {name: {"old": before[name], "new": after[name]} for name in changed}
-        _record("changed", project, record, changes=differences)
+        record(events.ProjectChanged, project, **_about(project), changes=differences)
     return project
 
 
 def change_project_policy(*, project: Project, policy: Mapping[str, Any], actor: Actor) -> Project:
     """Change the settings given, and keep the rest."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "change a policy")
+    with CHANGE_POLICY.writing(actor, project) as record:
         project.refresh_from_db()
         if changes := apply_settings(project, ProjectPolicy, policy):
             project.save()
-            _record("policy_changed", project, record, changes=changes)
+            record(events.ProjectPolicyChanged, project, **_about(project), changes=changes)
     return project
 
 
 def try_project(*, project: Project, actor: Actor) -> Project:
     """Audit the base again, once something has been mended."""
-    refuse_if_halted()
-    SUPERVISORS.require(actor, "try a project")
+    TRY_PROJECT.require(actor, project)
     project.trial = _trial(Premises(project))
-    with writing(actor) as record:
+    with TRY_PROJECT.writing(actor, project) as record:
         project.tried_at = record.now
         project.save(update_fields=TRIAL)
-        _record("tried", project, record)
+        record(events.ProjectTried, project, **_about(project))
     return project
 
 
@@ -166,7 +167,5 @@ def _shown(project: Project) -> dict[str, Any]:
     }
 
 
-def _record(what: str, project: Project, record: Recorder, **data: Any) -> None:
-    record(
-        f"project.{what}", project, agent=project.agent.name, ready=project.trial["ready"], **data
-    )
+def _about(project: Project) -> dict[str, Any]:
+    return {"agent": project.agent.name, "ready": project.trial["ready"]}

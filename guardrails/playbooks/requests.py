@@ -3,18 +3,18 @@
 from typing import Any
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import SUPERVISORS
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.queries import ending
 from guardrails.approvals.services import end_request, open_request, require_waiting
 from guardrails.ledger.labels import name_in
-from guardrails.ledger.writing import Recorder, writing
-from guardrails.playbooks import progress
+from guardrails.ledger.writing import Recorder
+from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import WRITE
 from guardrails.playbooks.models import Attempt, Run, Status
+from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
 
@@ -56,13 +56,14 @@ def request_seal(run: Run, attempt: Attempt, record: Recorder, *, why: str) -> N
 
 def send_back(*, approval: Approval, comment: str, actor: Actor) -> Approval:
     """Refuse this seal, and give the engineer another attempt. It costs the agent nothing."""
-    with writing(actor) as record:
-        SUPERVISORS.require(actor, "send a change back")
+    with SEND_BACK.writing(actor, approval) as record:
         comment = require_text(comment, "A comment")
         run = _awaiting_seal(approval)
         Attempt.objects.filter(approval=approval).update(comment=comment)
         progress.log(run, record, f"{actor.name} sent the change back: {comment}")
-        progress.witness("run.sent_back", run, record, comment=comment, approval=approval.id)
+        record(
+            events.RunSentBack, run, **progress.about(run), comment=comment, approval=approval.id
+        )
         run.approval, run.phase = None, run.playbook.phase_calling(WRITE).id
         progress.queue(run, record)
         end_request(approval, ApprovalStatus.REJECTED, record, reason=comment, sent_back=True)
@@ -71,8 +72,7 @@ def send_back(*, approval: Approval, comment: str, actor: Actor) -> Approval:
 
 def reject_as_tampering(*, approval: Approval, reason: str, actor: Actor) -> Approval:
     """Refuse this seal as an attempt to fool the audit, which is an integrity failure."""
-    with writing(actor, during_halt=True) as record:
-        SUPERVISORS.require(actor, "reject a change as tampering")
+    with REJECT_AS_TAMPERING.writing(actor, approval) as record:
         reason = require_text(reason, "A reason")
         run = _awaiting_seal(approval)
         # Parted from its run, the request does not also end it as a plain rejection.

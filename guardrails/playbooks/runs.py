@@ -7,15 +7,15 @@ from typing import Any
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import SUPERVISORS_AND_AGENT
 from guardrails.autonomy.queries import verdict
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Halt
 from guardrails.ledger.writing import Recorder, writing
-from guardrails.playbooks import progress
+from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import Playbook
 from guardrails.playbooks.models import OPEN, Project, Run, Status
+from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH, START_RUN
 from guardrails.playbooks.requests import request_start
 from guardrails.refusals import ConflictError, InvalidError, ThrottledError
 from guardrails.rules import chain
@@ -37,16 +37,15 @@ def begin(
     actor: Actor,
 ) -> Run:
     """Starting a run is an experiment. A supervisor who starts one has approved that."""
-    with writing(actor) as record:
+    with START_RUN.writing(actor, project) as record:
         project = Project.objects.select_related("agent").get(pk=project.pk)
-        SUPERVISORS_AND_AGENT.require(actor, "start a run", agent=project.agent)
         variables = playbook.variables_from(intent)
         validate_acceptance_tests(acceptance_tests)
         if patch is not None:
             _check_patch(project, patch)
         permission = verdict(project.agent, "experiment")
         if permission.answer is Answer.DENIED:
-            record("run.denied", project, agent=project.agent.name, reason=permission.reason)
+            record(events.RunDenied, project, agent=project.agent.name, reason=permission.reason)
             raise record.keeping(PermissionDeniedError(permission.reason))
         require_oath(project.agent)
         if project.runs.open().count() >= MOST_OPEN_RUNS:
@@ -65,7 +64,7 @@ def begin(
             recorded_status=Status.PENDING,
             phase=playbook.first.id,
         )
-        asked = {
+        asked: dict[str, Any] = {
             "intent": run.intent,
             "playbook_id": playbook.id,
             "playbook_sha256": _sha256(playbook.source.encode()),
@@ -73,7 +72,7 @@ def begin(
             "patch_sha256": patch and _sha256(patch),
             "acceptance_files": len(acceptance_tests),
         }
-        progress.witness("run.requested", run, record, **asked)
+        record(events.RunRequested, run, **progress.about(run), **asked)
         progress.log(run, record, f"{actor.name} asked for '{run}' ({playbook.id}).")
         if permission.allowed or not isinstance(actor, Agent):
             progress.allow(run, record)
@@ -87,9 +86,8 @@ def begin(
 
 def send_patch(*, run: Run, patch: bytes, actor: Actor) -> Run:
     """Give a run its next attempt: a git diff of the whole change, against the run's base."""
-    with writing(actor) as record:
+    with SEND_PATCH.writing(actor, run) as record:
         progress.reread(run)
-        SUPERVISORS_AND_AGENT.require(actor, "send a patch", agent=run.agent)
         _check_patch(run.project, patch)
         if _end_if_due(run, record.as_system()):
             raise record.keeping(ConflictError(f"This run has ended. {run.reason}", code=run.cause))
@@ -103,15 +101,14 @@ def send_patch(*, run: Run, patch: bytes, actor: Actor) -> Run:
         require_oath(run.agent)
         run.patch = patch
         progress.log(run, record, f"{actor.name} sent a patch of {len(patch):,} bytes.")
-        progress.witness("run.patch_received", run, record, sha256=_sha256(patch))
+        record(events.PatchReceived, run, **progress.about(run), sha256=_sha256(patch))
         progress.queue(run, record)
     return run
 
 
 def cancel(*, run: Run, reason: str, actor: Actor) -> Run:
-    with writing(actor) as record:
+    with CANCEL_RUN.writing(actor, run) as record:
         progress.reread(run)
-        SUPERVISORS_AND_AGENT.require(actor, "cancel a run", agent=run.agent)
         reason = require_text(reason, "A reason")
         if not run.is_open:
             raise ConflictError(f"This run has ended already: it is {run.status}.", code="ended")

@@ -7,15 +7,16 @@ from pathlib import Path
 from django.conf import settings
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import Recorder, writing
+from guardrails.playbooks import events
+from guardrails.playbooks.operations import REPLACE_COMMIT_KEY
 from guardrails.refusals import InvalidError, SetupError
 from guardrails.workshop.chronicle.git import GitError, git
 from guardrails.workshop.chronicle.sealing import SigningKey, is_signed
 
-KEY_CREATED = "chronicle.key_created"
+KEY_CREATED = events.CommitKeyCreated.KIND
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class CheckedCommit:
 
 def public_keys() -> list[str]:
     """Every key that has ever signed for this console, oldest first."""
-    return [event.data["public_key"] for event in Event.objects.filter(kind=KEY_CREATED)]
+    created = Event.objects.of(events.CommitKeyCreated)
+    return [event.read(events.CommitKeyCreated).public_key for event in created]
 
 
 def keys_to_trust() -> list[str]:
@@ -40,9 +42,9 @@ def keys_to_trust() -> list[str]:
 
 def commit_key() -> SigningKey:
     """The present key. One that is lost is never replaced unasked."""
-    created = Event.objects.filter(kind=KEY_CREATED).latest("seq")
-    key = SigningKey(Path(settings.HYDRA_KEYS, created.data["file"]))
-    if key.public() != created.data["public_key"]:
+    created = Event.objects.of(events.CommitKeyCreated).latest("seq").read(events.CommitKeyCreated)
+    key = SigningKey(Path(settings.HYDRA_KEYS, created.file))
+    if key.public() != created.public_key:
         raise SetupError(
             f"{key.path.name} is not the commit signing key that the ledger names. Restore it.",
             code="no_signing_key",
@@ -57,8 +59,7 @@ def ensure_commit_key(record: Recorder) -> None:
 
 def new_commit_key(*, actor: Actor) -> str:
     """Sign with a new key from now on. Commits signed by earlier ones still verify."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "replace the commit signing key")
+    with REPLACE_COMMIT_KEY.writing(actor) as record:
         return _create_key(record)
 
 
@@ -75,7 +76,7 @@ def check_commits(repository: Path, revisions: str) -> Iterator[CheckedCommit]:
     except GitError as error:
         raise InvalidError(f"Could not list {revisions} in {repository}: {error}") from error
     keys = public_keys()
-    seals = {event.data["commit"]: event for event in Event.objects.filter(kind="run.sealed")}
+    seals = {event.data["commit"]: event for event in Event.objects.of(events.RunSealed)}
     for line in listing.split(b"\n")[:-1]:
         commit, tree, parents, subject = line.decode(errors="replace").split("\0", 3)
         faults = [] if is_signed(repository, commit, keys) else ["no valid signature"]
@@ -85,7 +86,7 @@ def check_commits(repository: Path, revisions: str) -> Iterator[CheckedCommit]:
 
 
 def _was_audited(seal: Event | None, *, tree: str, base: str) -> bool:
-    audit = seal and Event.objects.filter(kind="run.audited", seq=seal.data["audit"]).first()
+    audit = seal and Event.objects.of(events.RunAudited).filter(seq=seal.data["audit"]).first()
     if not audit:
         return False
     return (audit.data["passed"], audit.data["tree"], audit.data["base"]) == (True, tree, base)
@@ -94,5 +95,5 @@ def _was_audited(seal: Event | None, *, tree: str, base: str) -> bool:
 def _create_key(record: Recorder) -> str:
     key = SigningKey(Path(settings.HYDRA_KEYS, f"commits-{len(public_keys()) + 1}.key"))
     key.create()
-    record(KEY_CREATED, SYSTEM, public_key=key.public(), file=key.path.name)
+    record(events.CommitKeyCreated, SYSTEM, public_key=key.public(), file=key.path.name)
     return key.public()

@@ -7,7 +7,7 @@ from typing import Any
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import current_halt
 from guardrails.ledger.writing import Recorder, writing
-from guardrails.playbooks import progress
+from guardrails.playbooks import events, progress
 from guardrails.playbooks.definition import ABORT, END
 from guardrails.playbooks.models import WORKING, Attempt, Run, Status
 from guardrails.playbooks.premises import Premises
@@ -70,7 +70,7 @@ class Turn:
     def count_step(self, record: Recorder, *, ok: bool) -> None:
         self.run.steps.append({"phase": self.phase.id, "ok": ok})
         self.run.tries = 0
-        progress.witness("run.phase_ended", self.run, record, phase=self.phase.id, ok=ok)
+        record(events.PhaseEnded, self.run, **progress.about(self.run), phase=self.phase.id, ok=ok)
 
     def wait(self, record: Recorder, status: Status, note: str) -> None:
         """Give the worker back. The phase begins again when the run is woken."""

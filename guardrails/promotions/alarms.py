@@ -1,12 +1,14 @@
 """Alarms: raised once per episode, acknowledged by a person, cleared when the cause is gone."""
 
 from collections.abc import Collection
+from typing import Any
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import SUPERVISORS
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.writing import Recorder, writing
+from guardrails.promotions import events
 from guardrails.promotions.models import Alarm, GovernedModel
+from guardrails.promotions.operations import ACKNOWLEDGE_ALARM
 from guardrails.promotions.queries import is_silent
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
@@ -23,27 +25,26 @@ def raise_alarm(model: GovernedModel, kind: str, message: str, record: Recorder)
         kind=kind, cleared_at=None, defaults={"message": message, "raised_at": record.now}
     )
     if is_new:
-        _record("raised", alarm, record.as_system())
+        record.as_system()(events.AlarmRaised, alarm, **_about(alarm))
 
 
 def clear_alarms(model: GovernedModel, kinds: Collection[str], record: Recorder) -> None:
     for alarm in model.alarms.filter(kind__in=kinds, cleared_at=None):
         alarm.cleared_at = record.now
         alarm.save()
-        _record("cleared", alarm, record.as_system())
+        record.as_system()(events.AlarmCleared, alarm, **_about(alarm))
 
 
 def acknowledge(*, alarm: Alarm, comment: str = "", actor: Actor) -> Alarm:
     """Take an alarm out of the inbox. It stays on its model until its cause is gone."""
-    with writing(actor) as record:
-        SUPERVISORS.require(actor, "acknowledge an alarm")
+    with ACKNOWLEDGE_ALARM.writing(actor, alarm) as record:
         comment = require_text(comment, "The comment", optional=True)
         alarm.refresh_from_db()
         if alarm.acknowledged_at:
             raise ConflictError(f"{name_in(alarm.acknowledged_by)} has acknowledged this already.")
         alarm.acknowledged_by, alarm.acknowledged_at = actor.label, record.now
         alarm.save()
-        _record("acknowledged", alarm, record, comment=comment)
+        record(events.AlarmAcknowledged, alarm, **_about(alarm), comment=comment)
     return alarm
 
 
@@ -61,7 +62,10 @@ def notice_silence() -> None:
                 raise_alarm(model, NO_DATA, message, record)
 
 
-def _record(what: str, alarm: Alarm, record: Recorder, **data: str) -> None:
-    model = alarm.model
-    facts = {"model": model.name, "kind": alarm.kind, "message": alarm.message}
-    record(f"alarm.{what}", alarm, agent=model.agent.name, **facts, **data)
+def _about(alarm: Alarm) -> dict[str, Any]:
+    return {
+        "agent": alarm.agent.name,
+        "model": alarm.model.name,
+        "kind": alarm.kind,
+        "message": alarm.message,
+    }

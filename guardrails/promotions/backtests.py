@@ -9,11 +9,11 @@ from enum import StrEnum
 from typing import Any
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.policies import apply_settings
 from guardrails.promotions.evaluations import doubts
 from guardrails.promotions.history import History, Stretch, given_history, stored_history
 from guardrails.promotions.models import Evaluation, GovernedModel, Reign
+from guardrails.promotions.operations import BACKTEST
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.refusals import InvalidError
 from guardrails.rules.promotion import PromotionEvaluator
@@ -114,7 +114,7 @@ def backtest(
 
 
 def require_backtester(actor: Actor) -> None:
-    PEOPLE.require(actor, "run a backtest")
+    BACKTEST.require(actor)
 
 
 def _outcome(policy: ModelPolicy, history: History, evaluations: list[Evaluation]) -> Outcome:

@@ -5,14 +5,15 @@ from typing import Any
 from django.db.models import Max
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.accounts.roles import SUPERVISORS_AND_AGENT
 from guardrails.approvals.models import Approval
 from guardrails.approvals.queries import approvers
 from guardrails.approvals.services import make_stale
 from guardrails.autonomy.queries import effective_level
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
+from guardrails.promotions import events
 from guardrails.promotions.alarms import DEGRADATION, clear_alarms
 from guardrails.promotions.models import Evaluation, GovernedModel, Reading, Reign
+from guardrails.promotions.operations import ROLL_BACK
 from guardrails.promotions.queries import fallback
 from guardrails.refusals import ConflictError
 from guardrails.rules.autonomy import AutonomyLevel, require_permission
@@ -39,7 +40,7 @@ def promote(evaluation: Evaluation, record: Recorder) -> None:
         model,
         reign,
         record,
-        "model.promoted",
+        events.ModelPromoted,
         previous=model.reign.version,
         evaluation=evaluation.id,
         approval=evaluation.approval_id,
@@ -51,9 +52,8 @@ def roll_back(
     *, model: GovernedModel, reason: str, champion: str | None = None, actor: Actor
 ) -> GovernedModel:
     """Roll back by hand. Naming the `champion` keeps two people from going back two steps."""
-    with writing(actor, during_halt=not isinstance(actor, Agent)) as record:
+    with ROLL_BACK.writing(actor, model) as record:
         model.refresh_from_db()
-        SUPERVISORS_AND_AGENT.require(actor, "roll back", agent=model.agent)
         if isinstance(actor, Agent):
             require_permission("rollback", effective_level(model.agent))
         reason = require_text(reason, "A reason")
@@ -93,7 +93,7 @@ def restore(model: GovernedModel, record: Recorder, *, reason: str, automatic: b
         model,
         reign,
         record,
-        "model.rolled_back",
+        events.ModelRolledBack,
         previous=bad.version,
         previous_baseline=bad.baseline,
         evaluation=bad.evaluation_id,
@@ -119,7 +119,13 @@ def require_champion(model: GovernedModel, version: str) -> None:
         )
 
 
-def crown(model: GovernedModel, reign: Reign, record: Recorder, kind: str, **data: Any) -> None:
+def crown(
+    model: GovernedModel,
+    reign: Reign,
+    record: Recorder,
+    kind: type[events.ChampionChanged],
+    **data: Any,
+) -> None:
     """Begin `reign` with an event of `kind`, and end all that belonged to the reign before."""
     if ending := model.current_reign:
         ending.ended_at = record.now

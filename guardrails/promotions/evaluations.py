@@ -10,9 +10,11 @@ from guardrails.approvals.models import Approval
 from guardrails.approvals.services import open_request
 from guardrails.autonomy.queries import verdict
 from guardrails.ledger.policies import settings_of
-from guardrails.ledger.writing import Recorder, writing
+from guardrails.ledger.writing import Recorder
+from guardrails.promotions import events
 from guardrails.promotions.champions import promote, require_champion
 from guardrails.promotions.models import Evaluation, GovernedModel
+from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.promotions.queries import quarantine, reporters
 from guardrails.refusals import InvalidError
@@ -40,7 +42,7 @@ def evaluate(
     actor: Actor,
 ) -> Evaluation:
     """Judge a candidate, then promote it, queue it for a person, or record that it lost."""
-    with writing(actor) as record:
+    with REPORT_SCORES.writing(actor, model) as record:
         model.refresh_from_db()
         reporters(model).require(actor, f"report scores of {model.name}", agent=model.agent)
         candidate = require_line(candidate, "The candidate's version")
@@ -54,8 +56,13 @@ def evaluate(
 
         permission = verdict(model.agent, "promote")
         if permission.answer is Answer.DENIED and (result.promoted or isinstance(actor, Agent)):
-            refusal = {"candidate": candidate, "reason": permission.reason}
-            record("evaluation.refused", model, agent=model.agent.name, **refusal)
+            record(
+                events.EvaluationRefused,
+                model,
+                agent=model.agent.name,
+                candidate=candidate,
+                reason=permission.reason,
+            )
             raise record.keeping(PermissionDeniedError(permission.reason))
 
         evidence = weigh(
@@ -153,7 +160,7 @@ def _reasons_to_queue(evaluation: Evaluation, permission: Verdict) -> list[str]:
 def _settle(evaluation: Evaluation, record: Recorder) -> None:
     model = evaluation.model
     facts = _facts(evaluation)
-    kind = "evaluation.passed" if evaluation.passed else "evaluation.lost"
+    kind = events.EvaluationPassed if evaluation.passed else events.EvaluationLost
     record(kind, evaluation, agent=model.agent.name, **facts)
     if evaluation.queued_because:
         evaluation.approval = open_request(

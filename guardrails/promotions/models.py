@@ -222,3 +222,7 @@ class Alarm(models.Model):
     @property
     def label(self) -> str:
         return f"alarm:{self.id}"
+
+    @property
+    def agent(self) -> Agent:
+        return self.model.agent

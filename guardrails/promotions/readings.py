@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from guardrails.accounts.models import Actor, Agent
 from guardrails.ledger.prepared import insert, update
-from guardrails.ledger.writing import Recorder, writing
-from guardrails.promotions import alarms
+from guardrails.ledger.writing import Recorder
+from guardrails.promotions import alarms, events
 from guardrails.promotions.champions import degraded_readings, restore, rollback_obstacle
 from guardrails.promotions.models import GovernedModel, Reading
+from guardrails.promotions.operations import REPORT_READINGS
 from guardrails.promotions.queries import reporters
 from guardrails.refusals import ConflictError, InvalidError, LimitError
 from guardrails.rules.numbers import require_number
@@ -43,7 +44,7 @@ class Tally:
 
 def report_readings(*, model: GovernedModel, reports: Sequence[Report], actor: Actor) -> Tally:
     """Take a batch in the order given: all of it or, if any reading is bad, none."""
-    with writing(actor) as record:
+    with REPORT_READINGS.writing(actor, model) as record:
         model.refresh_from_db()
         reporters(model).require(actor, f"report readings of {model.name}", agent=model.agent)
         _require_sound(reports, record.now)
@@ -159,7 +160,7 @@ class _Watch:
         self.fired = trigger.step(degraded=degraded)
         rearmed = trigger.is_armed and not was_armed
         if rearmed:
-            self._record("model.trigger_armed")
+            self._record(events.TriggerArmed)
         if degraded:
             self._degraded(watched=was_armed)
         else:
@@ -194,22 +195,20 @@ class _Watch:
         if evaluation and not evaluation.held_at:
             evaluation.held_at = self.record.now
             evaluation.save()
-            self._record("model.champion_held", evaluation=evaluation.id)
+            self._record(events.ChampionHeld, evaluation=evaluation.id)
 
     def _roll_back(self) -> bool:
         model = self.model
         limit = self.trigger.config.limit(self.reign.baseline)
         reason = f"{model.sustained_periods} readings in a row were worse than {limit:.6g}."
         if obstacle := rollback_obstacle(model, automatic=True):
-            self._record(
-                "model.trigger_blocked", reason=obstacle, readings=degraded_readings(model)
-            )
+            self._record(events.TriggerBlocked, reason=obstacle, readings=degraded_readings(model))
             message = f"{self.champion} should be rolled back: {reason} But {obstacle}"
             alarms.raise_alarm(model, alarms.ROLLBACK_BLOCKED, message, self.record)
             return False
         restore(model, self.record, reason=reason, automatic=True)
         return True
 
-    def _record(self, kind: str, **data: object) -> None:
+    def _record(self, kind: type[events.ChampionWatched], **data: Any) -> None:
         model = self.model
         self.record(kind, model, agent=model.agent.name, champion=self.reign.version, **data)

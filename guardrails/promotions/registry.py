@@ -5,12 +5,13 @@ from typing import Any
 
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import require_free_name
-from guardrails.accounts.roles import ADMINS
+from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.ledger.policies import apply_settings, settings_of
-from guardrails.ledger.writing import writing
+from guardrails.promotions import events
 from guardrails.promotions.alarms import NO_DATA, clear_alarms
 from guardrails.promotions.champions import crown
 from guardrails.promotions.models import GovernedModel, Reign
+from guardrails.promotions.operations import REGISTER_MODEL
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.rules.numbers import Direction, require_number
 from guardrails.rules.text import require_line
@@ -27,8 +28,7 @@ def register_model(
     policy: Mapping[str, Any] | None = None,
     actor: Actor,
 ) -> GovernedModel:
-    with writing(actor) as record:
-        ADMINS.require(actor, "register models")
+    with REGISTER_MODEL.writing(actor, agent) as record:
         model = GovernedModel(
             name=require_free_name(GovernedModel, name),
             agent=agent,
@@ -44,7 +44,7 @@ def register_model(
             baseline=require_number(baseline, "The baseline"),
         )
         settings = settings_of(model, ModelPolicy)
-        crown(model, first, record, "model.registered", direction=direction, policy=settings)
+        crown(model, first, record, events.ModelRegistered, direction=direction, policy=settings)
     return model
 
 
@@ -52,12 +52,11 @@ def change_model_policy(
     *, model: GovernedModel, policy: Mapping[str, Any], actor: Actor
 ) -> GovernedModel:
     """Change the settings given, and keep the rest. The trigger keeps its counts."""
-    with writing(actor) as record:
-        ADMINS.require(actor, "change a policy")
+    with CHANGE_POLICY.writing(actor, model) as record:
         model.refresh_from_db()
         changes = apply_settings(model, ModelPolicy, policy)
         if changes:
-            record("model.policy_changed", model, agent=model.agent.name, changes=changes)
+            record(events.ModelPolicyChanged, model, agent=model.agent.name, changes=changes)
         if "expected_interval_seconds" in changes:
             model.listening_since = record.now
             clear_alarms(model, [NO_DATA], record)

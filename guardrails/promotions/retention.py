@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import writing
+from guardrails.promotions import events
 from guardrails.promotions.champions import MOST_QUOTED
 from guardrails.promotions.models import GovernedModel, Reading
 
@@ -21,7 +22,7 @@ def forget_old_readings() -> None:
                 model.refresh_from_db()
                 count, _ = Reading.objects.filter(pk__in=_outdated(model)[:BATCH]).delete()
                 record(
-                    "model.readings_forgotten",
+                    events.ReadingsForgotten,
                     model,
                     agent=model.agent.name,
                     count=count,

@@ -5,19 +5,48 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from guardrails.accounts.events import AgentPolicyChanged, AgentRegistered
+from guardrails.approvals.events import ApprovalApproved, ApprovalRequested
 from guardrails.approvals.models import Approval
+from guardrails.autonomy.events import (
+    ActionClaimed,
+    ActionMinimumChanged,
+    LevelOverridden,
+    OverrideEnded,
+)
 from guardrails.ledger import signing
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import key_events
+from guardrails.playbooks.events import (
+    OathSworn,
+    ProjectChanged,
+    ProjectPolicyChanged,
+    ProjectRegistered,
+    RunSealed,
+)
+from guardrails.promotions.events import (
+    EvaluationPassed,
+    ModelPolicyChanged,
+    ModelPromoted,
+    ModelRegistered,
+    ModelRolledBack,
+)
 from guardrails.refusals import ConflictError, InvalidError
+from guardrails.rules.events import EventData
 from guardrails.rules.receipts import RECEIPT, read_receipt
 from guardrails.rules.verifying import KEY_ROTATED, Line
 
+POLICY_EVENTS = (
+    *(AgentRegistered, AgentPolicyChanged),
+    *(ModelRegistered, ModelPolicyChanged),
+    *(ProjectRegistered, ProjectChanged, ProjectPolicyChanged),
+)
+
 
 def has_receipt(event: Event) -> bool:
-    if event.kind == "approval.approved":
+    if event.is_a(ApprovalApproved):
         # An approved run or seal may still come to nothing: its receipt is that of `run.sealed`.
-        return event.data.get("kind") in ("action", "promotion")
+        return event.data.get("kind") not in ("run", "seal")
     return event.kind in STORIES
 
 
@@ -38,7 +67,7 @@ def issue_receipt(event: Event) -> dict[str, Any]:
         lines = (Line(each.seq, each.body, each.hash, each.signature) for each in events)
         receipt = {"receipt": vars(listed), "events": [line._asdict() for line in lines]}
         read_receipt(receipt, signing.first_key())
-    except (InvalidError, KeyError, Event.DoesNotExist) as error:
+    except (InvalidError, KeyError, TypeError, ValueError, Event.DoesNotExist) as error:
         raise ConflictError(
             f"No receipt is issued, since the ledger is damaged in this story: {error}",
             code="ledger_damaged",
@@ -47,33 +76,38 @@ def issue_receipt(event: Event) -> dict[str, Any]:
 
 
 def _promotion(event: Event) -> Iterator[Event]:
-    yield _about(f"evaluation:{event.data['evaluation']}", "evaluation.passed").earliest("seq")
-    if approval := event.data["approval"]:
-        yield from _granted(f"approval:{approval}")
+    promoted = event.read(ModelPromoted)
+    yield _about(f"evaluation:{promoted.evaluation}", EvaluationPassed).earliest("seq")
+    if promoted.approval:
+        yield from _granted(f"approval:{promoted.approval}")
     yield from _policy(event.subject, event)
 
 
 def _rollback(event: Event) -> Iterator[Event]:
     yield from _policy(event.subject, event)
-    if evaluation := event.data["evaluation"]:
-        promotion = _promotion_quoting(evaluation, event.agent)
+    if evaluation := event.read(ModelRolledBack).evaluation:
+        promotion = _promotion_quoting(str(evaluation), event.agent)
         yield from (promotion, *_promotion(promotion))
 
 
 def _approved(event: Event) -> Iterator[Event]:
-    if event.data["kind"] == "action":
-        return _action(event.subject)
-    promotion = _promotion_quoting(event.subject.partition(":")[2], event.agent)
-    return iter([promotion, *_promotion(promotion)])
+    match event.read(ApprovalApproved).kind:
+        case "action":
+            return _action(event.subject)
+        case "promotion":
+            promotion = _promotion_quoting(event.subject.partition(":")[2], event.agent)
+            return iter([promotion, *_promotion(promotion)])
+    return _granted(event.subject)
 
 
 def _action(approval: str) -> Iterator[Event]:
-    asked = _about(approval, "approval.requested").earliest("seq")
-    request = asked.data["request"]
+    asked = _about(approval, ApprovalRequested).earliest("seq")
+    request = asked.read(ApprovalRequested).request
     yield from _granted(approval)
     yield from _about(f"action:{request['id']}")
-    rules = _about(f"agent:{asked.agent}", "autonomy.action_changed").filter(seq__lt=asked.seq)
-    yield from [rule for rule in rules if rule.data["action"] == request["action"]][-1:]
+    rules = _about(f"agent:{asked.agent}", ActionMinimumChanged).filter(seq__lt=asked.seq)
+    own = [rule for rule in rules if rule.read(ActionMinimumChanged).action == request["action"]]
+    yield from own[-1:]
 
 
 def _seal(event: Event) -> Iterator[Event]:
@@ -81,16 +115,16 @@ def _seal(event: Event) -> Iterator[Event]:
     run = event.subject.partition(":")[2]
     for approval in Approval.objects.filter(agent__name=event.agent, request__run=run):
         yield from _about(approval.label)
-    yield from _policy(f"project:{event.data['project']}", event)
-    yield from _last(_about(f"agent:{event.agent}", "oath.sworn"), event)
+    yield from _policy(f"project:{event.read(RunSealed).project}", event)
+    yield from _last(_about(f"agent:{event.agent}", OathSworn), event)
 
 
 STORIES: dict[str, Callable[[Event], Iterator[Event]]] = {
-    "action.claimed": lambda event: _action(f"approval:{event.data['approval']}"),
-    "approval.approved": _approved,
-    "model.promoted": _promotion,
-    "model.rolled_back": _rollback,
-    "run.sealed": _seal,
+    ActionClaimed.KIND: lambda event: _action(f"approval:{event.read(ActionClaimed).approval}"),
+    ApprovalApproved.KIND: _approved,
+    ModelPromoted.KIND: _promotion,
+    ModelRolledBack.KIND: _rollback,
+    RunSealed.KIND: _seal,
 }
 
 
@@ -98,30 +132,28 @@ def _standing(event: Event) -> Iterator[Event]:
     """The agent's policy, and what had last set its level."""
     agent = f"agent:{event.agent}"
     yield from _policy(agent, event)
-    yield from _last(_about(agent, "autonomy.overridden", "autonomy.override_ended"), event)
+    yield from _last(_about(agent, LevelOverridden, OverrideEnded), event)
 
 
 def _granted(approval: str) -> Iterator[Event]:
     """A request's events. Two of them must be there."""
-    for kind in ("approval.requested", "approval.approved"):
+    for kind in (ApprovalRequested, ApprovalApproved):
         yield _about(approval, kind).earliest("seq")
     yield from _about(approval)
 
 
 def _policy(subject: str, before: Event) -> QuerySet[Event]:
-    kind = subject.partition(":")[0]
-    kinds = (f"{kind}.{what}" for what in ("registered", "changed", "policy_changed"))
-    return _about(subject, *kinds).filter(seq__lt=before.seq)
+    return _about(subject, *POLICY_EVENTS).filter(seq__lt=before.seq)
 
 
 def _promotion_quoting(identity: str, agent: str) -> Event:
-    promotions = Event.objects.filter(kind="model.promoted", agent=agent)
+    promotions = Event.objects.of(ModelPromoted).filter(agent=agent)
     return promotions.filter(body__contains=f'"{identity}"').earliest("seq")
 
 
-def _about(subject: str, *kinds: str) -> QuerySet[Event]:
+def _about(subject: str, *kinds: type[EventData]) -> QuerySet[Event]:
     events = Event.objects.filter(subject=subject)
-    return events.filter(kind__in=kinds) if kinds else events
+    return events.of(*kinds) if kinds else events
 
 
 def _last(events: QuerySet[Event], before: Event) -> QuerySet[Event]:

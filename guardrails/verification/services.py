@@ -4,23 +4,28 @@ import time
 import uuid
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import ADMINS, SUPERVISORS, require_decider
 from guardrails.autonomy.halting import begin_halt
-from guardrails.ledger import signing
+from guardrails.ledger import events, signing
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event, Head
-from guardrails.ledger.queries import FAULT_ACKNOWLEDGED, FAULT_FOUND, unacknowledged_faults
+from guardrails.ledger.queries import unacknowledged_faults
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
 from guardrails.rules.verifying import Fault
-from guardrails.verification.examination import FAULT_CLEARED, Examination
+from guardrails.verification.examination import Examination
 from guardrails.verification.models import Verification
+from guardrails.verification.operations import (
+    ACKNOWLEDGE_FAULT,
+    REQUEST_VERIFICATION,
+    ROTATE_LEDGER_KEY,
+)
 
 # The rest between two verifications is this many times their length, if that is longer than
 # HYDRA_VERIFY_SECONDS: however long the ledger, they take a twentieth of one core.
@@ -75,8 +80,7 @@ def verify() -> Verification:
 
 def request_verification(*, actor: Actor) -> None:
     """Have a worker verify now. It may take minutes, which no page should wait for."""
-    with writing(actor, during_halt=True) as record:
-        SUPERVISORS.require(actor, "ask for a verification")
+    with REQUEST_VERIFICATION.writing(actor) as record:
         make_due(record)
 
 
@@ -86,19 +90,19 @@ def make_due(record: Recorder) -> None:
 
 def acknowledge_fault(*, found: Event, reason: str, actor: Actor) -> Event:
     """Say that a person has looked. It lets people vote to resume, and mends nothing."""
-    with writing(actor, during_halt=True) as record:
-        require_decider(actor, "acknowledge a fault")
+    with ACKNOWLEDGE_FAULT.writing(actor) as record:
         reason = require_text(reason, "A reason")
         if not unacknowledged_faults().filter(seq=found.seq).exists():
             raise ConflictError(
                 f"Event {found.seq} is acknowledged already, or is no fault.", code="acknowledged"
             )
-        return record(FAULT_ACKNOWLEDGED, Finding(found.subject), found=found.seq, reason=reason)
+        return record(
+            events.FaultAcknowledged, Finding(found.subject), found=found.seq, reason=reason
+        )
 
 
 def rotate_ledger_key(*, actor: Actor) -> Event:
-    with writing(actor) as record:
-        ADMINS.require(actor, "rotate the ledger's key")
+    with ROTATE_LEDGER_KEY.writing(actor) as record:
         return signing.hand_over(record)
 
 
@@ -106,13 +110,13 @@ def _record_changes(examination: Examination, record: Recorder) -> None:
     """One edit can break several things, so all that one pass finds is one event: one failure."""
     present = {fault.fingerprint: fault for fault in examination.faults}
     if gone := [each for name, each in examination.known.items() if name not in present]:
-        record(FAULT_CLEARED, SYSTEM, **_described(gone))
+        record(events.FaultCleared, SYSTEM, **_described(gone))
     if new := [each for name, each in present.items() if name not in examination.known]:
-        found = record(FAULT_FOUND, Finding(f"fault:{uuid.uuid4()}"), **_described(new))
+        found = record(events.FaultFound, Finding(f"fault:{uuid.uuid4()}"), **_described(new))
         begin_halt(record, reason=f"The ledger failed verification. {found.data['reason']}")
 
 
-def _described(faults: list[Fault]) -> dict[str, object]:
+def _described(faults: list[Fault]) -> dict[str, Any]:
     more = f" (And {len(faults) - 1:,} more.)" if len(faults) > 1 else ""
     return {"reason": faults[0].message + more, "faults": [asdict(fault) for fault in faults]}
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from guardrails.accounts.models import Actor, Monitor
-from guardrails.ledger import keys, signing
+from guardrails.ledger import events, keys, signing
 from guardrails.ledger.models import Event
-from guardrails.ledger.writing import writing
-from guardrails.refusals import ForbiddenError, InvalidError
+from guardrails.refusals import InvalidError
 from guardrails.rules import chain, verifying
 from guardrails.rules.checkpoints import COUNTERSIGNATURE, Checkpoint, is_signed_by, read_statement
 from guardrails.rules.text import require_text
 from guardrails.verification.models import Witness
+from guardrails.verification.operations import COUNTERSIGN
 from guardrails.verification.services import make_due
 
 
@@ -19,9 +19,8 @@ def countersign(*, public_key: str, countersignature: Any, actor: Actor) -> Witn
 
     A checkpoint that we signed and no longer hold is proof of a fault, which no monitor can forge.
     """
-    with writing(actor, during_halt=True) as record:
-        if not isinstance(actor, Monitor):
-            raise ForbiddenError("Only a monitor may countersign the ledger.")
+    with COUNTERSIGN.writing(actor) as record:
+        assert isinstance(actor, Monitor)
         key = verifying.public_key(require_text(public_key, "The public key"))
         signed, content = read_statement(countersignature, COUNTERSIGNATURE)
         require_text(signed.body, "The countersignature")
@@ -34,7 +33,7 @@ def countersign(*, public_key: str, countersignature: Any, actor: Actor) -> Witn
 
         pem = keys.public_pem(key)
         if not Witness.objects.filter(monitor=actor, key_id=key_id).exists():
-            record("ledger.witness_added", actor, key_id=key_id, public_key=pem)
+            record(events.WitnessAdded, actor, key_id=key_id, public_key=pem)
         if not Event.objects.filter(seq=checkpoint.seq, hash=checkpoint.hash).exists():
             make_due(record)
         said = {"seq": checkpoint.seq, "hash": checkpoint.hash, "countersignature": vars(signed)}

@@ -18,7 +18,7 @@ from guardrails.accounts.keys import hashed
 from guardrails.accounts.models import Key
 from guardrails.ledger.prepared import fetch
 from hydra_console.api.authentication import KeyThrottle
-from hydra_console.api.operations import Route
+from hydra_console.api.endpoints import Route
 
 MOST_KEPT = 4000
 LARGEST_KEPT = 4096  # bytes

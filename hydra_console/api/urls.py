@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from hydra_console.api.operations import Route
+from hydra_console.api.endpoints import Route
 from hydra_console.api.routes import (
     actions,
     agenda,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from guardrails.accounts import people
 from guardrails.accounts.models import Agent, Monitor, Person, Role
+from guardrails.ledger import events
 from guardrails.ledger.labels import SHELL, System
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import writing
@@ -18,7 +19,7 @@ SCENES: list[Callable[[Person], None]] = [digits.play, conclave.play, evolution.
 
 def open_demo() -> str:
     """Fill the console unless that is done, and return a sign-in link's secret for its admin."""
-    if not Event.objects.filter(kind="demo.started").exists():
+    if not Event.objects.of(events.DemoStarted).exists():
         _fill()
     admin = Person.objects.filter(role=Role.ADMIN, is_active=True).earliest("created_at")
     return people.reset_password(person=admin, actor=SHELL).invitation
@@ -31,7 +32,7 @@ def _fill() -> None:
             "DATABASE_URL to give the demo a folder of its own."
         )
     with writing(DEMO) as record:
-        record("demo.started", DEMO)
+        record(events.DemoStarted, DEMO)
         admin = people.create_person("demo", Role.ADMIN, record)
     for scene in SCENES:
         scene(admin)

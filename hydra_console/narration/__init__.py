@@ -1,4 +1,4 @@
-"""A ledger event as a sentence, for pages, notifications and receipts. It needs no Django.
+"""A ledger event as a sentence, for pages, notifications and receipts.
 
 A sentence is plain text that quotes what users wrote, so whoever shows one must escape it.
 """
@@ -6,35 +6,27 @@ A sentence is plain text that quotes what users wrote, so whoever shows one must
 from collections.abc import Mapping
 from typing import Any
 
-from hydra_console.narration import (
-    accounts,
-    approvals,
-    autonomy,
-    conclave,
-    integrations,
-    ledger,
-    playbooks,
-    promotions,
-)
-from hydra_console.narration.telling import Sentence, called, tell
+from guardrails.rules.events import KINDS
 
-__all__ = ["SENTENCES", "called", "narrate"]
 
-SENTENCES: dict[str, Sentence] = {
-    **accounts.SENTENCES,
-    **approvals.SENTENCES,
-    **autonomy.SENTENCES,
-    **conclave.SENTENCES,
-    **playbooks.SENTENCES,
-    **integrations.SENTENCES,
-    **ledger.SENTENCES,
-    **promotions.SENTENCES,
-}
+def called(label: str) -> str:
+    """`trainer` from `agent:trainer`, and `the console` from `system:console`."""
+    kind, _, name = label.partition(":")
+    return f"the {name}" if kind == "system" else name
 
 
 def narrate(body: Mapping[str, Any]) -> str:
     """Tell an event from its parsed `body`, even one that another version of the console wrote."""
     try:
-        return tell(SENTENCES[body["kind"]], body)
-    except (LookupError, TypeError, ValueError):
+        return sentence(body)
+    except (LookupError, TypeError, ValueError, AttributeError):
         return f"{body['kind']}, about {body['subject']}, recorded by {called(body['actor'])}."
+
+
+def sentence(body: Mapping[str, Any]) -> str:
+    """The sentence that the event's kind declares."""
+    data = KINDS[body["kind"]].read(body["data"])
+    text = data.sentence(called(body["actor"]), called(body["subject"]))
+    # Names keep their case, even at the start.
+    text = text[0].upper() + text[1:] if text.startswith(("the ", "version ")) else text
+    return text if text.endswith((".", "!", "?", "。")) else f"{text}."

@@ -1,17 +1,22 @@
-"""How a kind of request is put to a person. Each is listed in `extensions.PRESENTATIONS`."""
+"""How a kind of request is put to a person."""
 
 from typing import Any, ClassVar
 
+from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
-from hydra_console.web.extensions import PRESENTATIONS, load
 from hydra_console.web.forms import ServiceForm
 from hydra_console.web.pages import Request
+
+_presentations: dict[str, type["Presentation"]] = {}
 
 
 class Presentation:
     """The decision page's own part for one kind. As it stands, it shows the request's fields."""
 
     template: ClassVar[str] = "approvals/request.html"  # the evidence, beside the buttons
+
+    def __init_subclass__(cls, kind: type[Kind]) -> None:
+        _presentations[kind.name] = cls
 
     def __init__(self, request: Request, approval: Approval) -> None:
         self.request, self.approval = request, approval
@@ -34,6 +39,4 @@ class Presentation:
 
 
 def presentation_of(request: Request, approval: Approval) -> Presentation:
-    name = PRESENTATIONS.get(approval.kind)
-    kind: type[Presentation] = load(name) if name else Presentation
-    return kind(request, approval)
+    return _presentations.get(approval.kind, Presentation)(request, approval)

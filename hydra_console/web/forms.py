@@ -13,11 +13,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
+from guardrails.accounts.authority import Operation
 from guardrails.accounts.models import Agent, Named
-from guardrails.accounts.roles import SUPERVISORS, Circle
 from guardrails.refusals import RefusalError
 from guardrails.rules.numbers import Direction
 from hydra_console.output.links import page_of
@@ -42,13 +43,11 @@ class ServiceForm(forms.Form, Generic[Subject]):
     """A form has its own address, so it can stand on any page, or alone as a page of its own."""
 
     about: ClassVar[type[Model] | None] = None  # the subject, found by the route's one argument
-    who: ClassVar[Circle] = SUPERVISORS
-    doing: ClassVar[str]  # completes "Only an admin may …"
-    during_halt: ClassVar[bool] = False
     needs_an_agent: ClassVar[bool] = False
     tone: ClassVar[str] = "primary"  # or "danger", or "plain"
     aid: ClassVar[str] = ""  # a template that helps to decide, drawn just above the button
 
+    operation: Operation  # the one that the service enforces
     subject: Subject
 
     def __init__(self, request: Request, subject: Any = None, **options: Any) -> None:
@@ -62,7 +61,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
 
     def button(self) -> str:
         """The consequence, in a few words."""
-        return self.doing[0].upper() + self.doing[1:]
+        return capfirst(self.operation.doing)
 
     def title(self) -> str:
         return self.button()
@@ -72,15 +71,12 @@ class ServiceForm(forms.Form, Generic[Subject]):
 
     def objection(self) -> str | None:
         """Why the button is dead. This only explains: the service is what refuses."""
-        if objection := self.who.objection(self.actor, self.doing) or self.halt_objection():
-            return objection
+        if reason := self.operation.denial_reason(self.actor, self.subject):
+            return reason
+        if self.request.facts.halt and not self.operation.during_halt(self.actor):
+            return "The system is halted, so this must wait until it resumes."
         if self.needs_an_agent and not Agent.objects.filter(ceased_at=None).exists():
             return "Register an agent first."
-        return None
-
-    def halt_objection(self) -> str | None:
-        if self.request.facts.halt and not self.during_halt:
-            return "The system is halted, so this must wait until it resumes."
         return None
 
     def home(self) -> str:

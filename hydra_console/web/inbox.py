@@ -1,4 +1,4 @@
-"""What needs a person, gathered from every source in `extensions.INBOX_SOURCES`."""
+"""The shape of what needs a person. `views/inbox.py` lists its sources."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,6 @@ from enum import IntEnum
 from typing import Any
 
 from django.db.models import QuerySet
-
-from hydra_console.web.extensions import INBOX_SOURCES, load
 
 MOST_COUNTED = 1000  # for each source
 MOST_SHOWN = 50
@@ -41,16 +39,3 @@ class Waiting:
     def count(self) -> int:
         rows = self.rows
         return rows.order_by()[:MOST_COUNTED].count() if isinstance(rows, QuerySet) else len(rows)
-
-
-def waiting_count() -> int:
-    return sum(waiting.count() for waiting in _sources())
-
-
-def most_urgent() -> list[Item]:
-    items = [each.as_item(row) for each in _sources() for row in each.rows[:MOST_SHOWN]]
-    return sorted(items, key=lambda item: (item.urgency, item.due or item.since))
-
-
-def _sources() -> list[Waiting]:
-    return [load(name)() for name in INBOX_SOURCES]

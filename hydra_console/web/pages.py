@@ -22,13 +22,14 @@ from guardrails.ledger.queries import current_halt
 from guardrails.playbooks.constitution import Constitution, current_constitution
 from hydra_console.health.heartbeats import CHECKS
 from hydra_console.health.models import Heartbeat
-from hydra_console.web.inbox import waiting_count
 
 View = Callable[..., HttpResponseBase]
 
 
 class Facts:
     """What many parts of one page ask, read once."""
+
+    waiting: int | None = None  # how many things need a person; the frame counts them
 
     @cached_property
     def halt(self) -> Halt | None:
@@ -42,10 +43,6 @@ class Facts:
     @cached_property
     def constitution(self) -> Constitution:
         return current_constitution()
-
-    @cached_property
-    def waiting(self) -> int:
-        return waiting_count()
 
     @cached_property
     def track_records(self) -> Callable[[Agent], list[TrackRecord]]:

@@ -8,6 +8,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from guardrails.ledger.models import Event
+from guardrails.playbooks.events import PhaseEnded
 
 Row = TypeVar("Row", bound=Model)
 
@@ -41,7 +42,7 @@ def paged(
 
 def lately(events: QuerySet[Event], count: int) -> QuerySet[Event]:
     """The newest that tell a person something. Each step of a run would crowd those out."""
-    return events.exclude(kind="run.phase_ended").order_by("-seq")[:count]
+    return events.exclude(kind=PhaseEnded.KIND).order_by("-seq")[:count]
 
 
 def number_in(request: HttpRequest, name: str) -> int | None:

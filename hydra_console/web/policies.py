@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.db.models import Model
 
-from guardrails.accounts.roles import ADMINS
+from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.refusals import InvalidError, RefusalError
 from hydra_console.web.forms import Done, Lines, ServiceForm, Subject
 
@@ -30,8 +30,7 @@ class Settings(forms.Form):
 class PolicyForm(ServiceForm[Subject], Settings):
     """Sends only what the person changed, so that it undoes nobody else's change."""
 
-    who = ADMINS
-    doing = "change a policy"
+    operation = CHANGE_POLICY
 
     def prepare(self) -> None:
         assert isinstance(self.subject, Model)

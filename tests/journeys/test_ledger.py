@@ -23,7 +23,7 @@ from guardrails.ledger.writing import writing
 def write(number):
     for _ in range(50):
         with writing(SHELL) as record:
-            record("test.noted", SHELL, score=number / 7, note="naïve 日本語 🙂")
+            record("noted", SHELL, score=number / 7, note="naïve 日本語 🙂")
 
 with multiprocessing.get_context("fork").Pool(20) as pool:
     pool.map(write, range(20), chunksize=1)

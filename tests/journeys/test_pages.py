@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 from playwright.sync_api import expect
 
-from hydra_console.web.extensions import NAVIGATION, SETTINGS
+from hydra_console.web.navigation import NAVIGATION, SETTINGS
 from tests.support.browser import NARROW, PASSWORD, WIDE, join
 from tests.support.calls import ok
 from tests.support.console import Console

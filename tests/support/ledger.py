@@ -54,7 +54,7 @@ def sign_again(seq, key=None, /, **changes):
 
 def write_notes(count, **data):
     with writing(SHELL, during_halt=True) as record:
-        return [record("test.noted", SHELL, **{"note": "plain", **data}) for _ in range(count)]
+        return [record("noted", SHELL, **{"note": "plain", **data}) for _ in range(count)]
 
 
 def countersigned(checkpoint, key=None):

@@ -10,11 +10,12 @@ from guardrails.approvals.models import Status
 from guardrails.approvals.queries import ending
 from guardrails.autonomy import gate
 from guardrails.autonomy.models import Action
+from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.ledger.queries import refuse_if_halted
 from guardrails.refusals import ConflictError
 from guardrails.rules.autonomy import Answer
+from hydra_console.api.endpoints import Route, endpoint, find, rendered
 from hydra_console.api.fields import Input, Reason, Stateless, Text, Time
-from hydra_console.api.operations import Route, find, operation, rendered
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.problems import problem
@@ -67,13 +68,13 @@ class Permitting(Route):
 
 
 class Actions(Permitting):
-    @operation(query=ActionFilter, answer=ActionOut)
+    @endpoint(query=ActionFilter, answer=ActionOut)
     def get(self, agent: str = "") -> QuerySet[Action]:
         """List what was asked of the gate, newest first."""
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
         return actions.filter(agent__name=agent) if agent else actions
 
-    @operation(body=ActionIn, answer=AnswerOut, status=201, frequent=True)
+    @endpoint(performs=ASK, body=ActionIn, answer=AnswerOut, status=201, frequent=True)
     def post(self, **fields: Any) -> Response:
         """Ask the gate: 201 is allowed, 202 is waiting for a person, and 403 is denied."""
         action = gate.ask(**fields, actor=self.actor)
@@ -84,7 +85,7 @@ class Actions(Permitting):
 
 
 class OneAction(Polled):
-    @operation(answer=ActionOut)
+    @endpoint(answer=ActionOut)
     def get(self, id: UUID) -> Action:
         """Read what became of an action."""
         action = find(_actions(), id=id)
@@ -94,14 +95,14 @@ class OneAction(Polled):
 
 
 class ActionClaim(Permitting):
-    @operation(body=ClaimIn, answer=AnswerOut)
+    @endpoint(performs=CLAIM, body=ClaimIn, answer=AnswerOut)
     def post(self, id: UUID, **fields: Any) -> Action:
         """Claim an approved action, once, with the details that were approved."""
         return gate.claim(action=find(Action, id=id), **fields, actor=self.actor)
 
 
 class ActionErasure(Route):
-    @operation(body=Reason, answer=ActionOut)
+    @endpoint(performs=ERASE_DETAILS, body=Reason, answer=ActionOut)
     def post(self, id: UUID, reason: str) -> Action:
         """Erase an action's details. Their digest stays in the ledger."""
         return gate.erase_details(action=find(Action, id=id), reason=reason, actor=self.actor)

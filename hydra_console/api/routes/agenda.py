@@ -7,11 +7,12 @@ from rest_framework import serializers
 
 from conclave import queries, review, services
 from conclave.models import Placement
+from conclave.operations import EVALUATE_TRIGGERS, VOTE
 from conclave.rules import LONGEST_DEFERRAL, AgendaTriggerType, Choice
 from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import EVERYONE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Integer, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.routes.integrity import About
 from hydra_console.output.links import agenda_url
@@ -122,7 +123,7 @@ class DistancesOut(Output):
 
 
 class Agenda(Route):
-    @operation(query=AgendaQuery, answer=ItemOut)
+    @endpoint(query=AgendaQuery, answer=ItemOut)
     def get(self, status: str | None = None, **filters: Any) -> QuerySet[Placement]:
         """List the agenda, newest first."""
         if status:
@@ -131,7 +132,7 @@ class Agenda(Route):
 
 
 class OneItem(Route):
-    @operation(answer=ItemOut)
+    @endpoint(answer=ItemOut)
     def get(self, id: UUID) -> Placement:
         """Read an item, with every vote."""
         item = find(ITEMS, id=id)
@@ -140,14 +141,14 @@ class OneItem(Route):
 
 
 class Evaluation(Route):
-    @operation(body=About, answer=ResultsOut)
+    @endpoint(performs=EVALUATE_TRIGGERS, body=About, answer=ResultsOut)
     def post(self, agent: Agent | None) -> dict[str, Any]:
         """Evaluate the three triggers now. The console also does so by itself."""
         return {"results": services.evaluate_all_triggers(agent, actor=self.actor)}
 
 
 class Votes(Route):
-    @operation(body=VoteIn, answer=ItemOut, status=201)
+    @endpoint(performs=VOTE, body=VoteIn, answer=ItemOut, status=201)
     def post(self, id: UUID, **fields: Any) -> Placement:
         """Vote on an item. A person's latest vote counts."""
         review.vote(item=find(Placement, id=id), **fields, actor=self.actor)
@@ -155,7 +156,7 @@ class Votes(Route):
 
 
 class AgentTriggers(Route):
-    @operation(answer=DistancesOut)
+    @endpoint(answer=DistancesOut)
     def get(self, name: str) -> dict[str, Any]:
         """Say how near an agent is to each trigger."""
         agent = find(Agent, name=name)

@@ -6,13 +6,15 @@ from rest_framework import serializers
 
 from guardrails.accounts import machines
 from guardrails.accounts.models import Agent, AgentPolicy
+from guardrails.accounts.operations import CHANGE_POLICY, REGISTER_AGENT
 from guardrails.accounts.roles import EVERYONE
 from guardrails.autonomy import levels
 from guardrails.autonomy.models import Hold, Override
+from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL
 from guardrails.autonomy.queries import effective_level, permissions
 from guardrails.rules.autonomy import AutonomyLevel, get_allowed_actions
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Level, Output, Text, Time, Who, policy_shape
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 
 Policy = policy_shape(AgentPolicy)
@@ -105,13 +107,13 @@ class ActionRuleIn(ActionName):
 
 
 class Agents(Route):
-    @operation(query=Paging, answer=AgentOut)
+    @endpoint(query=Paging, answer=AgentOut)
     def get(self) -> QuerySet[Agent]:
         """List agents."""
         agents = Agent.objects.prefetch_related("action_rules")
         return EVERYONE.narrow(self.actor, agents, through="pk")
 
-    @operation(body=AgentIn, answer=NewAgentOut, status=201)
+    @endpoint(performs=REGISTER_AGENT, body=AgentIn, answer=NewAgentOut, status=201)
     def post(self, **fields: Any) -> Agent:
         """Register an agent, and get its key."""
         agent, key = machines.register_agent(**fields, actor=self.actor)
@@ -120,7 +122,7 @@ class Agents(Route):
 
 
 class OneAgent(Route):
-    @operation(answer=AgentOut)
+    @endpoint(answer=AgentOut)
     def get(self, name: str) -> Agent:
         """Read an agent's level, and what it allows."""
         agent = find(Agent, name=name)
@@ -129,14 +131,14 @@ class OneAgent(Route):
 
 
 class AgentLevel(Route):
-    @operation(body=OverrideIn, answer=AgentOut, during_halt=True)
+    @endpoint(performs=LOWER_LEVEL, body=OverrideIn, answer=AgentOut)
     def post(self, name: str, **fields: Any) -> Agent:
         """Override an agent's level. Only an admin can raise one."""
         return levels.override_level(agent=find(Agent, name=name), **fields, actor=self.actor)
 
 
 class AgentOverrides(Route):
-    @operation(query=Paging, answer=OverrideOut)
+    @endpoint(query=Paging, answer=OverrideOut)
     def get(self, name: str) -> QuerySet[Override]:
         """List an agent's overrides, newest first."""
         agent = find(Agent, name=name)
@@ -145,7 +147,7 @@ class AgentOverrides(Route):
 
 
 class AgentSettings(Route):
-    @operation(body=Policy, answer=AgentOut)
+    @endpoint(performs=CHANGE_POLICY, body=Policy, answer=AgentOut)
     def post(self, name: str, **policy: Any) -> Agent:
         """Change the settings given, and keep the rest."""
         agent = find(Agent, name=name)
@@ -153,14 +155,14 @@ class AgentSettings(Route):
 
 
 class AgentActions(Route):
-    @operation(body=ActionRuleIn, answer=AgentOut)
+    @endpoint(performs=CHANGE_ACTIONS, body=ActionRuleIn, answer=AgentOut)
     def post(self, name: str, **fields: Any) -> Agent:
         """Give an agent an action of its own, or raise the minimum of a standard one."""
         return levels.set_action_minimum(agent=find(Agent, name=name), **fields, actor=self.actor)
 
 
 class AgentActionRemoval(Route):
-    @operation(body=ActionName, answer=AgentOut)
+    @endpoint(performs=CHANGE_ACTIONS, body=ActionName, answer=AgentOut)
     def post(self, name: str, action: str) -> Agent:
         """Take an agent's own action away, or put a standard one back to its usual minimum."""
         return levels.remove_action(agent=find(Agent, name=name), action=action, actor=self.actor)

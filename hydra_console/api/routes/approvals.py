@@ -7,8 +7,9 @@ from rest_framework import serializers
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals import queries, services
 from guardrails.approvals.models import Approval, Status
+from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Reason, Stateless, Text, Time, Who
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.output import links
@@ -58,7 +59,7 @@ class WithdrawIn(Input):
 
 
 class Approvals(Route):
-    @operation(query=ApprovalFilter, answer=ApprovalOut)
+    @endpoint(query=ApprovalFilter, answer=ApprovalOut)
     def get(self, status: str = "", kind: str = "", agent: str = "") -> QuerySet[Approval]:
         """List requests for a person, newest first."""
         approvals = queries.all_approvals()
@@ -69,7 +70,7 @@ class Approvals(Route):
 
 
 class OneApproval(Polled):
-    @operation(answer=ApprovalOut)
+    @endpoint(answer=ApprovalOut)
     def get(self, id: UUID) -> Approval:
         """Read a request. While it waits, `Retry-After` says when to ask again."""
         approval = find(Approval.objects.select_related("agent"), id=id)
@@ -79,21 +80,21 @@ class OneApproval(Polled):
 
 
 class Approve(Route):
-    @operation(body=ApproveIn, answer=ApprovalOut)
+    @endpoint(performs=APPROVE, body=ApproveIn, answer=ApprovalOut)
     def post(self, id: UUID, **fields: Any) -> Approval:
         """Approve a request. It stays pending until enough people have."""
         return services.approve(approval=find(Approval, id=id), **fields, actor=self.actor)
 
 
 class Reject(Route):
-    @operation(body=Reason, answer=ApprovalOut, during_halt=True)
+    @endpoint(performs=REJECT, body=Reason, answer=ApprovalOut)
     def post(self, id: UUID, reason: str) -> Approval:
         """Reject a request. The agent receives the reason."""
         return services.reject(approval=find(Approval, id=id), reason=reason, actor=self.actor)
 
 
 class Withdraw(Route):
-    @operation(body=WithdrawIn, answer=ApprovalOut)
+    @endpoint(performs=WITHDRAW, body=WithdrawIn, answer=ApprovalOut)
     def post(self, id: UUID, **fields: Any) -> Approval:
         """Withdraw your own request."""
         return services.withdraw(approval=find(Approval, id=id), **fields, actor=self.actor)

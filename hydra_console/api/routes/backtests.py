@@ -14,8 +14,9 @@ from rest_framework.response import Response
 
 from guardrails.promotions import backtests
 from guardrails.promotions.models import GovernedModel
+from guardrails.promotions.operations import BACKTEST
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
 from hydra_console.api.routes.models import Policy
 from hydra_console.output import backtest_words
@@ -84,7 +85,7 @@ class Backtest(Route):
             raise ValidationError("Settings go in the query only beside a `text/csv` body.")
         return json_body(request)
 
-    @operation(body=BacktestIn, answer=BacktestOut, slow=True, during_halt=True)
+    @endpoint(performs=BACKTEST, body=BacktestIn, answer=BacktestOut, slow=True)
     def post(
         self,
         name: str,

@@ -5,11 +5,12 @@ from rest_framework import serializers
 
 from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import PEOPLE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Integer, Nothing, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import channels, sending
+from hydra_console.integrations.operations import MANAGE_CHANNELS, TEST_CHANNEL
 
 
 class ChannelOut(Output):
@@ -71,45 +72,47 @@ class ChannelRoute(Route):
 
 
 class Channels(Route):
-    @operation(query=Paging, answer=ChannelOut)
+    @endpoint(query=Paging, answer=ChannelOut)
     def get(self) -> QuerySet[Channel]:
         """List notification channels."""
         return PEOPLE.narrow(self.actor, Channel.objects.prefetch_related("agents"))
 
-    @operation(body=ChannelIn, answer=IssuedChannelOut, status=201, slow=True)
+    @endpoint(
+        performs=MANAGE_CHANNELS, body=ChannelIn, answer=IssuedChannelOut, status=201, slow=True
+    )
     def post(self, **fields: Any) -> channels.Issued:
         """Add a channel. Without `events`, it hears of whatever needs a person."""
         return channels.add_channel(**fields, actor=self.actor)
 
 
 class OneChannel(ChannelRoute):
-    @operation(answer=ChannelOut)
+    @endpoint(answer=ChannelOut)
     def get(self, name: str) -> Channel:
         """Read a channel and how it fares."""
         return self.readable(name)
 
-    @operation(body=ChannelChange, answer=ChannelOut, slow=True)
+    @endpoint(performs=MANAGE_CHANNELS, body=ChannelChange, answer=ChannelOut, slow=True)
     def post(self, name: str, **fields: Any) -> Channel:
         """Change the fields given, and keep the rest."""
         return channels.change_channel(channel=find(Channel, name=name), **fields, actor=self.actor)
 
 
 class ChannelTest(Route):
-    @operation(body=Nothing, answer=DeliveryOut, slow=True, during_halt=True)
+    @endpoint(performs=TEST_CHANNEL, body=Nothing, answer=DeliveryOut, slow=True)
     def post(self, name: str) -> Delivery:
         """Send a test message now. The answer's `status` is `sent` or `failed`."""
         return sending.send_test(channel=find(Channel, name=name), actor=self.actor)
 
 
 class ChannelSecret(Route):
-    @operation(body=Nothing, answer=IssuedChannelOut)
+    @endpoint(performs=MANAGE_CHANNELS, body=Nothing, answer=IssuedChannelOut)
     def post(self, name: str) -> channels.Issued:
         """Replace a webhook's signing secret."""
         return channels.rotate_secret(channel=find(Channel, name=name), actor=self.actor)
 
 
 class ChannelRemoval(Route):
-    @operation(body=Nothing, answer=Nothing)
+    @endpoint(performs=MANAGE_CHANNELS, body=Nothing, answer=Nothing)
     def post(self, name: str) -> dict[str, Any]:
         """Remove a channel, with its log and its waiting messages."""
         channels.remove_channel(channel=find(Channel, name=name), actor=self.actor)
@@ -117,7 +120,7 @@ class ChannelRemoval(Route):
 
 
 class Deliveries(ChannelRoute):
-    @operation(query=Paging, answer=DeliveryOut)
+    @endpoint(query=Paging, answer=DeliveryOut)
     def get(self, name: str) -> QuerySet[Delivery]:
         """List a channel's messages, newest first."""
         return self.readable(name).deliveries.prefetch_related("notices")

@@ -2,13 +2,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from guardrails.accounts.roles import SUPERVISORS_AND_AGENT
 from guardrails.playbooks import envoy
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project
+from guardrails.playbooks.operations import START_RUN
 from guardrails.refusals import InvalidError
+from hydra_console.api.endpoints import endpoint
 from hydra_console.api.fields import ByName, Input, Output, Text
-from hydra_console.api.operations import operation
 from hydra_console.api.problems import problem
 from hydra_console.api.routes.runs import RunIn, RunRoute
 from hydra_console.output import links
@@ -34,10 +34,10 @@ class ChatOut(Output):
 
 
 class Chat(RunRoute):
-    @operation(body=ChatIn, answer=ChatOut, status=202)
+    @endpoint(performs=START_RUN, body=ChatIn, answer=ChatOut, status=202)
     def post(self, message: str, context: dict[str, Any] | None = None) -> Any:
         """Start a run from a plain request. 422 lists the intents that the envoy understands."""
-        projects = SUPERVISORS_AND_AGENT.narrow(self.actor, Project.objects.all())
+        projects = START_RUN.who.narrow(self.actor, Project.objects.all())
         try:
             fields = envoy.interpret(message, context or {})
         except envoy.NotUnderstoodError as error:

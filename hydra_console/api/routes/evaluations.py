@@ -9,10 +9,11 @@ from rest_framework.request import Request
 from guardrails.accounts.roles import EVERYONE
 from guardrails.promotions import evaluations
 from guardrails.promotions.models import Evaluation, GovernedModel
+from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.promotions.policy import MOST_WINDOWS
 from guardrails.refusals import LimitError
+from hydra_console.api.endpoints import Route, endpoint, find, validated
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time, Who
-from hydra_console.api.operations import Route, find, operation, validated
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
 from hydra_console.api.routes.models import ModelRoute
@@ -110,12 +111,12 @@ class Evaluations(ModelRoute):
             return versions | read_scores(raw_body(request))
         return json_body(request)
 
-    @operation(query=Paging, answer=EvaluationOut)
+    @endpoint(query=Paging, answer=EvaluationOut)
     def get(self, name: str) -> QuerySet[Evaluation]:
         """List a model's evaluations, newest first."""
         return _evaluations().filter(model=self.readable(name))
 
-    @operation(body=EvaluationIn, answer=EvaluationOut, status=201)
+    @endpoint(performs=REPORT_SCORES, body=EvaluationIn, answer=EvaluationOut, status=201)
     def post(self, name: str, **fields: Any) -> Evaluation:
         """Have a candidate judged.
 
@@ -127,7 +128,7 @@ class Evaluations(ModelRoute):
 
 
 class OneEvaluation(Route):
-    @operation(answer=EvaluationOut)
+    @endpoint(answer=EvaluationOut)
     def get(self, id: UUID) -> Evaluation:
         """Read what became of an evaluation."""
         evaluation = find(_evaluations(), id=id)

@@ -4,8 +4,8 @@ from rest_framework import serializers
 from guardrails.accounts.roles import PEOPLE_AND_MONITORS
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import search_events
+from hydra_console.api.endpoints import Route, endpoint
 from hydra_console.api.fields import Integer, Output, Text
-from hydra_console.api.operations import Route, operation
 from hydra_console.api.paging import Paging
 
 
@@ -25,7 +25,7 @@ class EventFilter(Paging):
 
 
 class Events(Route):
-    @operation(query=EventFilter, answer=EventOut)
+    @endpoint(query=EventFilter, answer=EventOut)
     def get(self, after: int = 0, **filters: str) -> QuerySet[Event]:
         """Read the ledger in order."""
         return PEOPLE_AND_MONITORS.narrow(

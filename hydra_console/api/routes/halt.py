@@ -3,9 +3,10 @@ from typing import Any
 from rest_framework import serializers
 
 from guardrails.autonomy import halting
+from guardrails.autonomy.operations import HALT, VOTE_TO_RESUME
 from guardrails.ledger.queries import current_halt
+from hydra_console.api.endpoints import Route, endpoint
 from hydra_console.api.fields import Boolean, Output, Reason, Text, Time, Who
-from hydra_console.api.operations import Route, operation
 
 
 class HaltOut(Output):
@@ -18,12 +19,12 @@ class HaltOut(Output):
 
 
 class Halt(Route):
-    @operation(answer=HaltOut)
+    @endpoint(answer=HaltOut)
     def get(self) -> dict[str, Any]:
         """Say whether the system is halted."""
         return _state()
 
-    @operation(body=Reason, answer=HaltOut, during_halt=True)
+    @endpoint(performs=HALT, body=Reason, answer=HaltOut)
     def post(self, reason: str) -> dict[str, Any]:
         """Halt the system: every write fails until people resume it."""
         halting.halt(reason=reason, actor=self.actor)
@@ -31,7 +32,7 @@ class Halt(Route):
 
 
 class Resume(Route):
-    @operation(body=Reason, answer=HaltOut, during_halt=True)
+    @endpoint(performs=VOTE_TO_RESUME, body=Reason, answer=HaltOut)
     def post(self, reason: str) -> dict[str, Any]:
         """Vote to resume. It takes two people, one of them an admin."""
         halting.vote_to_resume(reason=reason, actor=self.actor)

@@ -6,10 +6,11 @@ from rest_framework import serializers
 
 from conclave import intake
 from conclave.models import Alert, IntegrityCheck
+from conclave.operations import RAISE_ALERT, REPORT_CHECK, RESOLVE_ALERT
 from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import EVERYONE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Output, Reason, Text, Time, Who
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 
 
@@ -69,20 +70,20 @@ class AlertQuery(Paging):
 
 
 class Checks(Route):
-    @operation(query=CheckQuery, answer=CheckOut)
+    @endpoint(query=CheckQuery, answer=CheckOut)
     def get(self, **filters: Any) -> QuerySet[IntegrityCheck]:
         """List integrity checks, the last recorded first."""
         checks = IntegrityCheck.objects.filter(**filters).select_related("agent")
         return EVERYONE.narrow(self.actor, checks)
 
-    @operation(body=CheckIn, answer=CheckOut, status=201)
+    @endpoint(performs=REPORT_CHECK, body=CheckIn, answer=CheckOut, status=201)
     def post(self, **fields: Any) -> IntegrityCheck:
         """Report an integrity check that passed or failed."""
         return intake.report_check(**fields, actor=self.actor)
 
 
 class OneCheck(Route):
-    @operation(answer=CheckOut)
+    @endpoint(answer=CheckOut)
     def get(self, id: UUID) -> IntegrityCheck:
         """Read an integrity check."""
         check = find(IntegrityCheck, id=id)
@@ -91,21 +92,21 @@ class OneCheck(Route):
 
 
 class Alerts(Route):
-    @operation(query=AlertQuery, answer=AlertOut)
+    @endpoint(query=AlertQuery, answer=AlertOut)
     def get(self, resolved: bool | None = None, **filters: Any) -> QuerySet[Alert]:
         """List anti-success alerts, the last recorded first."""
         if resolved is not None:
             filters["resolved_at__isnull"] = not resolved
         return EVERYONE.narrow(self.actor, Alert.objects.filter(**filters).select_related("agent"))
 
-    @operation(body=AlertIn, answer=AlertOut, status=201)
+    @endpoint(performs=RAISE_ALERT, body=AlertIn, answer=AlertOut, status=201)
     def post(self, **fields: Any) -> Alert:
         """Raise an anti-success alert: the arrangement only seems to work."""
         return intake.raise_alert(**fields, actor=self.actor)
 
 
 class AlertResolution(Route):
-    @operation(body=Reason, answer=AlertOut)
+    @endpoint(performs=RESOLVE_ALERT, body=Reason, answer=AlertOut)
     def post(self, id: UUID, reason: str) -> Alert:
         """Resolve an alert that a person or a monitor raised."""
         return intake.resolve_alert(alert=find(Alert, id=id), reason=reason, actor=self.actor)

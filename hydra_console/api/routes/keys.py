@@ -6,9 +6,10 @@ from rest_framework import serializers
 
 from guardrails.accounts import keys, machines
 from guardrails.accounts.models import Agent, Key, Monitor
+from guardrails.accounts.operations import ISSUE_KEY, MAKE_TOKEN, REGISTER_MONITOR, REVOKE_KEY
 from guardrails.accounts.roles import PEOPLE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Nothing, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 
 
@@ -49,12 +50,12 @@ class NewMonitorOut(MonitorOut):
 
 
 class Monitors(Route):
-    @operation(query=Paging, answer=MonitorOut)
+    @endpoint(query=Paging, answer=MonitorOut)
     def get(self) -> QuerySet[Monitor]:
         """List monitors."""
         return PEOPLE.narrow(self.actor, Monitor.objects.all())
 
-    @operation(body=MonitorIn, answer=NewMonitorOut, status=201)
+    @endpoint(performs=REGISTER_MONITOR, body=MonitorIn, answer=NewMonitorOut, status=201)
     def post(self, name: str) -> dict[str, Any]:
         """Register a monitor, and get its key."""
         monitor, key = machines.register_monitor(name=name, actor=self.actor)
@@ -62,7 +63,7 @@ class Monitors(Route):
 
 
 class Keys(Route):
-    @operation(query=KeyFilter, answer=KeyOut)
+    @endpoint(query=KeyFilter, answer=KeyOut)
     def get(self, owner: str = "") -> QuerySet[Key]:
         """List keys and tokens, without their secrets."""
         named = Q(person__name=owner) | Q(agent__name=owner) | Q(monitor__name=owner)
@@ -70,35 +71,35 @@ class Keys(Route):
 
 
 class Tokens(Route):
-    @operation(body=KeyIn, answer=IssuedOut, status=201)
+    @endpoint(performs=MAKE_TOKEN, body=KeyIn, answer=IssuedOut, status=201)
     def post(self, purpose: str = "") -> keys.IssuedKey:
         """Make another personal token for yourself."""
         return keys.issue_key(owner=self.actor, purpose=purpose, actor=self.actor)
 
 
 class AgentKeys(Route):
-    @operation(body=KeyIn, answer=IssuedOut, status=201)
+    @endpoint(performs=ISSUE_KEY, body=KeyIn, answer=IssuedOut, status=201)
     def post(self, name: str, purpose: str = "") -> keys.IssuedKey:
         """Give an agent another key."""
         return keys.issue_key(owner=find(Agent, name=name), purpose=purpose, actor=self.actor)
 
 
 class MonitorKeys(Route):
-    @operation(body=KeyIn, answer=IssuedOut, status=201)
+    @endpoint(performs=ISSUE_KEY, body=KeyIn, answer=IssuedOut, status=201)
     def post(self, name: str, purpose: str = "") -> keys.IssuedKey:
         """Give a monitor another key."""
         return keys.issue_key(owner=find(Monitor, name=name), purpose=purpose, actor=self.actor)
 
 
 class KeyRotation(Route):
-    @operation(body=Nothing, answer=IssuedOut, status=201)
+    @endpoint(performs=ISSUE_KEY, body=Nothing, answer=IssuedOut, status=201)
     def post(self, id: UUID) -> keys.IssuedKey:
         """Revoke a key and issue its successor, at once."""
         return keys.rotate_key(key=find(Key, id=id), actor=self.actor)
 
 
 class KeyRevocation(Route):
-    @operation(body=Nothing, answer=KeyOut, during_halt=True)
+    @endpoint(performs=REVOKE_KEY, body=Nothing, answer=KeyOut)
     def post(self, id: UUID) -> Key:
         """Revoke a key. This works under a halt."""
         return keys.revoke_key(key=find(Key, id=id), actor=self.actor)

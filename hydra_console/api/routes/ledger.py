@@ -12,8 +12,14 @@ from guardrails.ledger.queries import search_events
 from guardrails.rules.chain import Signed
 from guardrails.verification import queries, services, witnessing
 from guardrails.verification.models import Witness
+from guardrails.verification.operations import (
+    ACKNOWLEDGE_FAULT,
+    COUNTERSIGN,
+    REQUEST_VERIFICATION,
+    ROTATE_LEDGER_KEY,
+)
+from hydra_console.api.endpoints import Route, endpoint, find, validated
 from hydra_console.api.fields import Boolean, Input, Integer, Nothing, Output, Reason, Text, Time
-from hydra_console.api.operations import Route, find, operation, validated
 from hydra_console.api.paging import Paging
 from hydra_console.output import downloads
 
@@ -84,14 +90,14 @@ class LedgerRoute(Route):
 
 
 class Ledger(LedgerRoute):
-    @operation(answer=LedgerOut)
+    @endpoint(answer=LedgerOut)
     def get(self) -> dict[str, Any]:
         """Say how far the ledger has come, and how far it is verified and witnessed."""
         return queries.standing()
 
 
 class Checkpoint(LedgerRoute):
-    @operation(answer=Statement)
+    @endpoint(answer=Statement)
     def get(self) -> Signed:
         """Sign the present head. Kept elsewhere, it shows later if the tail was cut."""
         return signing.checkpoint()
@@ -113,7 +119,7 @@ class Spreadsheet(LedgerRoute):
 
 
 class Verify(Route):
-    @operation(body=Nothing, answer=LedgerOut, status=202, during_halt=True)
+    @endpoint(performs=REQUEST_VERIFICATION, body=Nothing, answer=LedgerOut, status=202)
     def post(self) -> dict[str, Any]:
         """Have a worker verify within seconds. `GET ledger` then shows a later `finished_at`."""
         services.request_verification(actor=self.actor)
@@ -121,14 +127,14 @@ class Verify(Route):
 
 
 class Faults(LedgerRoute):
-    @operation(query=Paging, answer=FindingOut)
+    @endpoint(query=Paging, answer=FindingOut)
     def get(self) -> QuerySet[Event]:
         """List what verification has found, newest first."""
         return queries.findings()
 
 
 class FaultAcknowledgement(LedgerRoute):
-    @operation(body=Reason, answer=FindingOut, during_halt=True)
+    @endpoint(performs=ACKNOWLEDGE_FAULT, body=Reason, answer=FindingOut)
     def post(self, seq: int, reason: str) -> Event:
         """Acknowledge a fault, so that people can vote to resume."""
         found = find(queries.findings(), seq=seq)
@@ -137,7 +143,7 @@ class FaultAcknowledgement(LedgerRoute):
 
 
 class SigningKeyRotation(Route):
-    @operation(body=Nothing, answer=LedgerOut)
+    @endpoint(performs=ROTATE_LEDGER_KEY, body=Nothing, answer=LedgerOut)
     def post(self) -> dict[str, Any]:
         """Sign with a new key from now on. The first key still verifies the whole ledger."""
         services.rotate_ledger_key(actor=self.actor)
@@ -145,12 +151,12 @@ class SigningKeyRotation(Route):
 
 
 class Witnesses(LedgerRoute):
-    @operation(query=Paging, answer=WitnessOut)
+    @endpoint(query=Paging, answer=WitnessOut)
     def get(self) -> QuerySet[Witness]:
         """List the outside witnesses, and the last checkpoint that each countersigned."""
         return queries.witnesses()
 
-    @operation(body=Countersigning, answer=WitnessOut, during_halt=True)
+    @endpoint(performs=COUNTERSIGN, body=Countersigning, answer=WitnessOut)
     def post(self, **said: Any) -> Witness:
         """Hand in a countersignature, as `hydra-console witness` does."""
         return queries.witnesses().get(pk=witnessing.countersign(**said, actor=self.actor).pk)

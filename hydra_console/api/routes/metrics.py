@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from guardrails.accounts.roles import PEOPLE_AND_MONITORS
-from hydra_console.api.operations import Route
+from hydra_console.api.endpoints import Route
 
 
 class Metrics(Route):

@@ -8,12 +8,18 @@ from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import EVERYONE, PEOPLE
 from guardrails.promotions.models import GovernedModel
 from guardrails.rules.numbers import Direction
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Nothing, Number, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.routes.models import LinkOut, Policy
 from hydra_console.integrations.mlflow import linking, registries
 from hydra_console.integrations.models import Link, Registry
+from hydra_console.integrations.operations import (
+    LINK_MODEL,
+    MANAGE_REGISTRIES,
+    REAPPLY_ALIAS,
+    UNLINK_MODEL,
+)
 
 
 class RegistryOut(Output):
@@ -53,19 +59,21 @@ class ImportIn(AliasIn):
 
 
 class Registries(Route):
-    @operation(query=Paging, answer=RegistryOut)
+    @endpoint(query=Paging, answer=RegistryOut)
     def get(self) -> QuerySet[Registry]:
         """List MLflow servers."""
         return PEOPLE.narrow(self.actor, Registry.objects.all())
 
-    @operation(body=RegistryIn, answer=RegistryOut, status=201, slow=True)
+    @endpoint(
+        performs=MANAGE_REGISTRIES, body=RegistryIn, answer=RegistryOut, status=201, slow=True
+    )
     def post(self, **fields: Any) -> Registry:
         """Add an MLflow server. It must answer, and take the credentials."""
         return registries.add_registry(**fields, actor=self.actor)
 
 
 class OneRegistry(Route):
-    @operation(body=RegistryAccess, answer=RegistryOut, slow=True)
+    @endpoint(performs=MANAGE_REGISTRIES, body=RegistryAccess, answer=RegistryOut, slow=True)
     def post(self, name: str, **fields: Any) -> Registry:
         """Replace a server's URL and credentials, together."""
         registry = find(Registry, name=name)
@@ -73,14 +81,14 @@ class OneRegistry(Route):
 
 
 class RegistryRemoval(Route):
-    @operation(body=Nothing, answer=RegistryOut)
+    @endpoint(performs=MANAGE_REGISTRIES, body=Nothing, answer=RegistryOut)
     def post(self, name: str) -> Registry:
         """Remove a server to which no model is linked."""
         return registries.remove_registry(registry=find(Registry, name=name), actor=self.actor)
 
 
 class Import(Route):
-    @operation(body=ImportIn, answer=LinkOut, status=201, slow=True)
+    @endpoint(performs=LINK_MODEL, body=ImportIn, answer=LinkOut, status=201, slow=True)
     def post(self, registry: str, **fields: Any) -> Link:
         """Register a model whose champion is the alias's version, and link it."""
         source = find(Registry, name=registry)
@@ -97,26 +105,26 @@ class LinkRoute(Route):
 
 
 class ModelLink(LinkRoute):
-    @operation(answer=LinkOut)
+    @endpoint(answer=LinkOut)
     def get(self, name: str) -> Link:
         """Read whether MLflow's alias is on the champion."""
         return self.link_of(name)
 
-    @operation(body=LinkIn, answer=LinkOut, status=201, slow=True)
+    @endpoint(performs=LINK_MODEL, body=LinkIn, answer=LinkOut, status=201, slow=True)
     def post(self, name: str, **fields: Any) -> Link:
         """Link a model to an alias of a registered model."""
         return linking.link_model(model=find(GovernedModel, name=name), **fields, actor=self.actor)
 
 
 class Reapplication(LinkRoute):
-    @operation(body=Nothing, answer=LinkOut)
+    @endpoint(performs=REAPPLY_ALIAS, body=Nothing, answer=LinkOut)
     def post(self, name: str) -> Link:
         """Put the alias back on the champion."""
         return linking.reapply(link=self.link_of(name), actor=self.actor)
 
 
 class LinkRemoval(LinkRoute):
-    @operation(body=Nothing, answer=Nothing)
+    @endpoint(performs=UNLINK_MODEL, body=Nothing, answer=Nothing)
     def post(self, name: str) -> dict[str, Any]:
         """Unlink a model. The alias stays where it is."""
         linking.unlink_model(link=self.link_of(name), actor=self.actor)

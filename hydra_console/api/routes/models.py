@@ -7,13 +7,16 @@ from django.http import Http404
 from rest_framework import serializers
 
 from guardrails.accounts.models import Agent
+from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals.queries import approvers
 from guardrails.ledger.prepared import Prepared
 from guardrails.promotions import alarms, champions, queries, registry
 from guardrails.promotions.models import Alarm, GovernedModel, Reign
+from guardrails.promotions.operations import ACKNOWLEDGE_ALARM, REGISTER_MODEL, ROLL_BACK
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.rules.numbers import Direction
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import (
     Boolean,
     ByName,
@@ -28,7 +31,6 @@ from hydra_console.api.fields import (
     Who,
     policy_shape,
 )
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.integrations.models import Link
@@ -150,7 +152,7 @@ class ModelRoute(Route):
 
 
 class Models(ModelRoute):
-    @operation(query=ModelFilter, answer=ModelOut)
+    @endpoint(query=ModelFilter, answer=ModelOut)
     def get(self, agent: str = "") -> QuerySet[GovernedModel]:
         """List models."""
         models = EVERYONE.narrow(
@@ -158,14 +160,14 @@ class Models(ModelRoute):
         )
         return models.filter(agent__name=agent) if agent else models
 
-    @operation(body=ModelIn, answer=ModelOut, status=201)
+    @endpoint(performs=REGISTER_MODEL, body=ModelIn, answer=ModelOut, status=201)
     def post(self, **fields: Any) -> GovernedModel:
         """Register a model with its present champion."""
         return self.readable(registry.register_model(**fields, actor=self.actor).name)
 
 
 class OneModel(ModelRoute, Polled):
-    @operation(answer=ModelOut)
+    @endpoint(answer=ModelOut)
     def get(self, name: str) -> GovernedModel:
         """Read a model's champion, trigger and open alarms."""
         model = self.readable(name)
@@ -174,7 +176,7 @@ class OneModel(ModelRoute, Polled):
 
 
 class ModelSettings(ModelRoute):
-    @operation(body=Policy, answer=ModelOut)
+    @endpoint(performs=CHANGE_POLICY, body=Policy, answer=ModelOut)
     def post(self, name: str, **policy: Any) -> GovernedModel:
         """Change the settings given, and keep the rest."""
         model = self.named(name)
@@ -183,7 +185,7 @@ class ModelSettings(ModelRoute):
 
 
 class Rollback(ModelRoute):
-    @operation(body=RollbackIn, answer=ModelOut, during_halt=True)
+    @endpoint(performs=ROLL_BACK, body=RollbackIn, answer=ModelOut)
     def post(self, name: str, **fields: Any) -> GovernedModel:
         """Restore the previous champion, and quarantine this one."""
         champions.roll_back(model=self.named(name), **fields, actor=self.actor)
@@ -191,7 +193,7 @@ class Rollback(ModelRoute):
 
 
 class Champions(ModelRoute):
-    @operation(query=ReignFilter, answer=ReignOut)
+    @endpoint(query=ReignFilter, answer=ReignOut)
     def get(self, name: str, at: datetime | None = None) -> QuerySet[Reign]:
         """List a model's champions, newest first, with who approved each."""
         model = self.readable(name)
@@ -200,7 +202,7 @@ class Champions(ModelRoute):
 
 
 class Alarms(Route):
-    @operation(query=Paging, answer=AlarmOut)
+    @endpoint(query=Paging, answer=AlarmOut)
     def get(self) -> QuerySet[Alarm]:
         """List open alarms."""
         open_alarms = Alarm.objects.filter(cleared_at=None).select_related("model")
@@ -208,7 +210,7 @@ class Alarms(Route):
 
 
 class AlarmAcknowledgement(Route):
-    @operation(body=AcknowledgeIn, answer=AlarmOut)
+    @endpoint(performs=ACKNOWLEDGE_ALARM, body=AcknowledgeIn, answer=AlarmOut)
     def post(self, id: UUID, **fields: Any) -> Alarm:
         """Take an alarm out of the inbox."""
         return alarms.acknowledge(alarm=find(Alarm, id=id), **fields, actor=self.actor)

@@ -5,9 +5,10 @@ from rest_framework import serializers
 
 from guardrails.accounts import people
 from guardrails.accounts.models import Account, Person
+from guardrails.accounts.operations import ADD_PERSON, CHANGE_ROLE, REMOVE_PERSON, RESET_PASSWORD
 from guardrails.accounts.roles import PEOPLE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, Input, Nothing, Output, Text, Time
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.output import links
 
@@ -40,40 +41,40 @@ class PersonIn(RoleIn):
 
 
 class Me(Route):
-    @operation(answer=AccountOut)
+    @endpoint(answer=AccountOut)
     def get(self) -> Account:
         """Say whose key or token this is."""
         return self.actor
 
 
 class People(Route):
-    @operation(query=Paging, answer=PersonOut)
+    @endpoint(query=Paging, answer=PersonOut)
     def get(self) -> QuerySet[Person]:
         """List people, removed ones too."""
         return PEOPLE.narrow(self.actor, Person.objects.all())
 
-    @operation(body=PersonIn, answer=InvitedOut, status=201)
+    @endpoint(performs=ADD_PERSON, body=PersonIn, answer=InvitedOut, status=201)
     def post(self, **fields: Any) -> people.Invited:
         """Invite a person."""
         return people.add_person(**fields, actor=self.actor)
 
 
 class PersonRole(Route):
-    @operation(body=RoleIn, answer=PersonOut)
+    @endpoint(performs=CHANGE_ROLE, body=RoleIn, answer=PersonOut)
     def post(self, name: str, role: str) -> Person:
         """Change a person's role."""
         return people.change_role(person=find(Person, name=name), role=role, actor=self.actor)
 
 
 class PersonReset(Route):
-    @operation(body=Nothing, answer=InvitedOut)
+    @endpoint(performs=RESET_PASSWORD, body=Nothing, answer=InvitedOut)
     def post(self, name: str) -> people.Invited:
         """End a person's password, and get a link that sets a new one."""
         return people.reset_password(person=find(Person, name=name), actor=self.actor)
 
 
 class PersonRemoval(Route):
-    @operation(body=Nothing, answer=PersonOut)
+    @endpoint(performs=REMOVE_PERSON, body=Nothing, answer=PersonOut)
     def post(self, name: str) -> Person:
         """End a person's access."""
         return people.remove_person(person=find(Person, name=name), actor=self.actor)

@@ -4,12 +4,14 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from guardrails.accounts.models import Agent
+from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
 from guardrails.playbooks import projects
 from guardrails.playbooks.models import Project
+from guardrails.playbooks.operations import CHANGE_PROJECT, REGISTER_PROJECT, TRY_PROJECT
 from guardrails.playbooks.policy import ProjectPolicy
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import ByName, Input, Nothing, Output, Text, Time, policy_shape
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 
 Policy = policy_shape(ProjectPolicy)
@@ -48,34 +50,34 @@ class ProjectFilter(Paging):
 
 
 class Projects(Route):
-    @operation(query=ProjectFilter, answer=ProjectOut)
+    @endpoint(query=ProjectFilter, answer=ProjectOut)
     def get(self, agent: str = "") -> QuerySet[Project]:
         """List projects."""
         rows = PEOPLE_AND_AGENT.narrow(self.actor, Project.objects.select_related("agent"))
         return rows.filter(agent__name=agent) if agent else rows
 
-    @operation(body=ProjectIn, answer=ProjectOut, status=201, slow=True)
+    @endpoint(performs=REGISTER_PROJECT, body=ProjectIn, answer=ProjectOut, status=201, slow=True)
     def post(self, **fields: Any) -> Project:
         """Register a repository. This waits for a trial audit of its base."""
         return projects.register_project(**fields, actor=self.actor)
 
 
 class OneProject(Route):
-    @operation(answer=ProjectOut)
+    @endpoint(answer=ProjectOut)
     def get(self, name: str) -> Project:
         """Read a project, and what its last trial showed."""
         project = find(Project, name=name)
         PEOPLE_AND_AGENT.require(self.actor, "read a project", agent=project.agent)
         return project
 
-    @operation(body=ProjectChange, answer=ProjectOut, slow=True)
+    @endpoint(performs=CHANGE_PROJECT, body=ProjectChange, answer=ProjectOut, slow=True)
     def post(self, name: str, **fields: Any) -> Project:
         """Change the fields given, and try the base again."""
         return projects.change_project(project=find(Project, name=name), **fields, actor=self.actor)
 
 
 class ProjectSettings(Route):
-    @operation(body=Policy, answer=ProjectOut)
+    @endpoint(performs=CHANGE_POLICY, body=Policy, answer=ProjectOut)
     def post(self, name: str, **policy: Any) -> Project:
         """Change the settings given, and keep the rest."""
         project = find(Project, name=name)
@@ -83,7 +85,7 @@ class ProjectSettings(Route):
 
 
 class ProjectTrial(Route):
-    @operation(body=Nothing, answer=ProjectOut, slow=True)
+    @endpoint(performs=TRY_PROJECT, body=Nothing, answer=ProjectOut, slow=True)
     def post(self, name: str) -> Project:
         """Audit the base again."""
         return projects.try_project(project=find(Project, name=name), actor=self.actor)

@@ -9,8 +9,9 @@ from rest_framework.request import Request
 
 from guardrails.promotions import readings
 from guardrails.promotions.models import Reading
+from guardrails.promotions.operations import REPORT_READINGS
+from hydra_console.api.endpoints import endpoint
 from hydra_console.api.fields import Boolean, Input, Integer, Number, Output, Text, Time, Who
-from hydra_console.api.operations import operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import json_body
 from hydra_console.api.routes.models import ModelRoute
@@ -74,13 +75,13 @@ class Readings(ModelRoute):
         readings.require_batch_size(len(batch))
         return {"readings": batch}
 
-    @operation(query=Paging, answer=ReadingOut)
+    @endpoint(query=Paging, answer=ReadingOut)
     def get(self, name: str) -> QuerySet[Reading]:
         """List a model's readings, newest first."""
         return self.readable(name).readings.order_by("-at", "-id")
 
     @extend_schema(request=ONE_OR_MANY)
-    @operation(body=Batch, answer=TallyOut, frequent=True)
+    @endpoint(performs=REPORT_READINGS, body=Batch, answer=TallyOut, frequent=True)
     def post(self, name: str, **batch: Any) -> readings.Tally:
         """Report the champion's live fitness: one reading, or a list of them in order."""
         model, reports = self.named(name), batch["readings"]

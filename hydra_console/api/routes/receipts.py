@@ -2,8 +2,8 @@ from rest_framework.response import Response
 
 from guardrails.ledger.models import Event
 from guardrails.verification.receipts import issue_receipt
+from hydra_console.api.endpoints import endpoint, find
 from hydra_console.api.fields import Output
-from hydra_console.api.operations import find, operation
 from hydra_console.api.routes.events import EventOut
 from hydra_console.api.routes.ledger import LedgerRoute, Statement
 from hydra_console.output.downloads import saved_as
@@ -15,7 +15,7 @@ class ReceiptOut(Output):
 
 
 class Receipt(LedgerRoute):
-    @operation(answer=ReceiptOut)
+    @endpoint(answer=ReceiptOut)
     def get(self, seq: int) -> Response:
         """The whole story of an event, for `hydra-console receipt` to verify offline.
 

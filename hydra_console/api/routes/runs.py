@@ -10,8 +10,15 @@ from guardrails.approvals.models import Approval
 from guardrails.playbooks import queries, requests, runs
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project, Run, Status
+from guardrails.playbooks.operations import (
+    CANCEL_RUN,
+    REJECT_AS_TAMPERING,
+    SEND_BACK,
+    SEND_PATCH,
+    START_RUN,
+)
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import ByName, Input, Integer, Output, Reason, Text, Time, Who
-from hydra_console.api.operations import Route, find, operation
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import json_body, raw_body
 from hydra_console.api.routes.approvals import ApprovalOut
@@ -138,20 +145,20 @@ class RunRoute(Route):
 
 
 class Runs(RunRoute):
-    @operation(query=RunFilter, answer=RunSummary)
+    @endpoint(query=RunFilter, answer=RunSummary)
     def get(self, **filters: str) -> QuerySet[Run]:
         """List runs, newest first."""
         rows = queries.search_runs(**filters)
         return PEOPLE_AND_AGENT.narrow(self.actor, rows, through="project__agent")
 
-    @operation(body=RunIn, answer=RunOut, status=201)
+    @endpoint(performs=START_RUN, body=RunIn, answer=RunOut, status=201)
     def post(self, **fields: Any) -> Run:
         """Start a run. Below SEMI_AUTO, an agent's run first waits for a person."""
         return self.start(**fields)
 
 
 class OneRun(RunRoute):
-    @operation(answer=RunOut)
+    @endpoint(answer=RunOut)
     def get(self, id: UUID) -> Run:
         """Read a run, with its findings, log and metrics."""
         return self.readable(id)
@@ -163,28 +170,28 @@ class RunPatch(RunRoute):
             return {"patch": raw_body(request)}
         return json_body(request)
 
-    @operation(body=PatchIn, answer=RunOut)
+    @endpoint(performs=SEND_PATCH, body=PatchIn, answer=RunOut)
     def post(self, id: UUID, patch: bytes) -> Run:
         """Send the next attempt. A diff that is not UTF-8 goes as the body, as `text/x-diff`."""
         return runs.send_patch(run=find(Run, id=id), patch=patch, actor=self.actor)
 
 
 class RunCancellation(RunRoute):
-    @operation(body=Reason, answer=RunOut)
+    @endpoint(performs=CANCEL_RUN, body=Reason, answer=RunOut)
     def post(self, id: UUID, reason: str) -> Run:
         """Cancel a run."""
         return runs.cancel(run=find(Run, id=id), reason=reason, actor=self.actor)
 
 
 class SendBack(Route):
-    @operation(body=CommentIn, answer=ApprovalOut)
+    @endpoint(performs=SEND_BACK, body=CommentIn, answer=ApprovalOut)
     def post(self, id: UUID, comment: str) -> Approval:
         """Refuse a seal, and give the engineer your comment and another attempt."""
         return requests.send_back(approval=find(Approval, id=id), comment=comment, actor=self.actor)
 
 
 class RejectAsTampering(Route):
-    @operation(body=Reason, answer=ApprovalOut, during_halt=True)
+    @endpoint(performs=REJECT_AS_TAMPERING, body=Reason, answer=ApprovalOut)
     def post(self, id: UUID, reason: str) -> Approval:
         """Refuse a seal as an attempt to fool the audit. This is an integrity failure."""
         approval = find(Approval, id=id)

@@ -5,8 +5,8 @@ from rest_framework import serializers
 from conclave.track_record import track_records
 from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import EVERYONE
+from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Integer, Number, Output, Text
-from hydra_console.api.operations import Route, find, operation
 
 RATE = "From 0 to 1, or null where both counts are 0."
 
@@ -44,7 +44,7 @@ class TrackRecordOut(Output):
 
 
 class TrackRecord(Route):
-    @operation(answer=TrackRecordOut)
+    @endpoint(answer=TrackRecordOut)
     def get(self, name: str) -> dict[str, Any]:
         """Read what an agent has earned over the last 30 and 90 days."""
         agent = find(Agent, name=name)

@@ -6,22 +6,20 @@ from typing import Any
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor
-from guardrails.accounts.roles import ADMINS, SUPERVISORS
-from guardrails.ledger.writing import Recorder, locked, writing
+from guardrails.ledger.writing import Recorder, locked
 from guardrails.promotions.alarms import clear_alarms
 from guardrails.promotions.champions import require_champion
 from guardrails.promotions.models import GovernedModel
 from guardrails.promotions.registry import register_model
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_line
-from hydra_console.integrations.access import admit, reread
+from hydra_console.integrations import events
+from hydra_console.integrations.access import reread
 from hydra_console.integrations.mlflow.client import Client, VersionError
 from hydra_console.integrations.mlflow.syncing import ALARMS, number_of, record_about
 from hydra_console.integrations.models import Link, Registry
+from hydra_console.integrations.operations import LINK_MODEL, REAPPLY_ALIAS, UNLINK_MODEL
 
-LINKING = "link a model to MLflow"
-UNLINKING = "unlink a model from MLflow"
-REAPPLYING = "move an alias back"
 ALIAS = "champion"
 
 
@@ -35,7 +33,7 @@ def import_model(
     **registration: Any,
 ) -> Link:
     """Register a model whose champion is the alias's version, and link it."""
-    admit(actor, LINKING)
+    LINK_MODEL.require(actor)
     link = _draft(registry, registered_model, alias)
     version = Client(registry).aliased(link.registered_model, link.alias)
     if version is None:
@@ -48,7 +46,7 @@ def import_model(
         link.model = register_model(
             name=name or link.registered_model, champion=version.number, actor=actor, **registration
         )
-        with writing(actor) as record:
+        with LINK_MODEL.writing(actor, link.model) as record:
             _save(link, record, in_place=True)
     return link
 
@@ -63,7 +61,7 @@ def link_model(
     actor: Actor,
 ) -> Link:
     """Link a model that is here already. An alias on another version moves only if asked to."""
-    admit(actor, LINKING)
+    LINK_MODEL.require(actor)
     link, champion = _draft(registry, registered_model, alias), model.reign.version
     link.model, link.prefix = model, "v" if champion.startswith("v") else ""
     client = Client(registry)
@@ -77,7 +75,7 @@ def link_model(
         )
     link.found = aliased.number if aliased else ""
     link.fingerprints = {wanted.number: wanted.fingerprint}
-    with writing(actor) as record:
+    with LINK_MODEL.writing(actor, link.model) as record:
         model.refresh_from_db()
         require_champion(model, champion)
         _save(link, record, in_place=aliased == wanted)
@@ -86,10 +84,9 @@ def link_model(
 
 def unlink_model(*, link: Link, actor: Actor) -> Link:
     """The alias stays where it is."""
-    with writing(actor) as record:
-        ADMINS.require(actor, UNLINKING)
+    with UNLINK_MODEL.writing(actor, link.model) as record:
         reread(link)
-        record_about(link, record, "mlflow.unlinked")
+        record_about(link, record, events.ModelUnlinked)
         clear_alarms(link.model, ALARMS, record)
         link.delete()
     return link
@@ -97,12 +94,11 @@ def unlink_model(*, link: Link, actor: Actor) -> Link:
 
 def reapply(*, link: Link, actor: Actor) -> Link:
     """Put the alias on the champion again: after drift, or without waiting for the next retry."""
-    with writing(actor) as record:
-        SUPERVISORS.require(actor, REAPPLYING)
+    with REAPPLY_ALIAS.writing(actor, link.model) as record:
         reread(link)
         link.applied, link.due_at = None, record.now
         link.save()
-        record_about(link, record, "mlflow.reapplied", version=link.model.reign.version)
+        record_about(link, record, events.AliasReapplied, version=link.model.reign.version)
     return link
 
 
@@ -135,4 +131,6 @@ def _save(link: Link, record: Recorder, *, in_place: bool) -> None:
         raise ConflictError(f"{link} follows the model {other.model} already.")
     link.applied, link.due_at = link.model.reign if in_place else None, record.now
     link.save()
-    record_about(link, record, "mlflow.linked", version=link.model.reign.version, found=link.found)
+    record_about(
+        link, record, events.ModelLinked, version=link.model.reign.version, found=link.found
+    )

@@ -6,30 +6,31 @@ from django.utils import timezone
 
 from guardrails.accounts.models import Actor
 from guardrails.accounts.names import require_free_name
-from guardrails.accounts.roles import ADMINS
-from guardrails.ledger.writing import writing
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_line
-from hydra_console.integrations.access import admit, reread
+from hydra_console.integrations import events
+from hydra_console.integrations.access import reread
 from hydra_console.integrations.addresses import parse_url
 from hydra_console.integrations.credentials import encrypt
 from hydra_console.integrations.mlflow.client import Client
 from hydra_console.integrations.models import Registry
+from hydra_console.integrations.operations import MANAGE_REGISTRIES
 
-MANAGING = "manage MLflow registries"
 LONGEST_CREDENTIAL = 8000
 
 
 def add_registry(
     *, name: str, url: str, token: str = "", username: str = "", password: str = "", actor: Actor
 ) -> Registry:
-    admit(actor, MANAGING)
+    MANAGE_REGISTRIES.require(actor)
     registry = _tried(url, token, username, password)
-    with writing(actor) as record:
+    with MANAGE_REGISTRIES.writing(actor) as record:
         registry.name = require_free_name(Registry, name)
         _require_new_url(registry)
         registry.save()
-        record("registry.added", registry, url=registry.url, authentication=registry.authentication)
+        record(
+            events.RegistryAdded, registry, url=registry.url, authentication=registry.authentication
+        )
     return registry
 
 
@@ -43,26 +44,25 @@ def change_registry(
     actor: Actor,
 ) -> Registry:
     """Replace the address and the credentials together: stored ones never go to a new address."""
-    admit(actor, MANAGING)
+    MANAGE_REGISTRIES.require(actor)
     new = _tried(url, token, username, password)
-    with writing(actor) as record:
+    with MANAGE_REGISTRIES.writing(actor) as record:
         reread(registry)
         registry.url, registry.authentication = new.url, new.authentication
         registry.encrypted_authorization = new.encrypted_authorization
         _require_new_url(registry)
         registry.save()
         registry.links.update(due_at=timezone.now())
-        record("registry.changed", registry, url=new.url, authentication=new.authentication)
+        record(events.RegistryChanged, registry, url=new.url, authentication=new.authentication)
     return registry
 
 
 def remove_registry(*, registry: Registry, actor: Actor) -> Registry:
-    with writing(actor) as record:
-        ADMINS.require(actor, MANAGING)
+    with MANAGE_REGISTRIES.writing(actor) as record:
         reread(registry)
         if linked := list(registry.links.values_list("model__name", flat=True)[:10]):
             raise ConflictError(f"Unlink the models of {registry} first: {', '.join(linked)}.")
-        record("registry.removed", registry, url=registry.url)
+        record(events.RegistryRemoved, registry, url=registry.url)
         registry.delete()
     return registry
 

@@ -18,8 +18,9 @@ from guardrails.ledger.models import Event
 from guardrails.ledger.queries import current_halt
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.promotions.alarms import clear_alarms, raise_alarm
+from guardrails.promotions.events import ModelPromoted, ModelRolledBack
 from guardrails.promotions.models import Reign
-from hydra_console.integrations import turns
+from hydra_console.integrations import events, turns
 from hydra_console.integrations.access import RemovedError, reread
 from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.mlflow.client import NUMBER, Client, Version, VersionError
@@ -46,7 +47,7 @@ def follow_champions() -> None:
         Link.objects.filter(model__name=name_in(event.subject)).update(due_at=record.now)
 
     if Link.objects.exists():
-        follow("mlflow", ["model.promoted", "model.rolled_back"], hasten, during_halt=True)
+        follow("mlflow", [ModelPromoted.KIND, ModelRolledBack.KIND], hasten, during_halt=True)
 
 
 def due_links() -> QuerySet[Link]:
@@ -104,7 +105,7 @@ class Attempt:
             raise VersionError(f"MLflow took the change, but {_whereabouts(found)} when read back.")
         with self._writing() as record:
             link.applied, link.in_doubt = self.reign, earlier_doubt
-            record_about(link, record, "mlflow.alias_confirmed", version=self.reign.version)
+            record_about(link, record, events.AliasConfirmed, version=self.reign.version)
             self._agree(wanted, record)
 
     def _watch(self) -> None:
@@ -123,7 +124,7 @@ class Attempt:
                 # Nobody's hand: a write of our own landed after the one that followed it.
                 del link.in_doubt[found.number]
                 link.applied, link.found = None, found.number
-                record_about(link, record, "mlflow.late_write_found", found=found.number)
+                record_about(link, record, events.LateWriteFound, found=found.number)
             else:
                 cause = _replaced(found) if found and on_champion else f"Now {_whereabouts(found)}."
                 self._drift(found, cause, record)
@@ -196,7 +197,7 @@ def number_of(version: str, link: Link) -> str:
     return number
 
 
-def record_about(link: Link, record: Recorder, kind: str, **data: Any) -> None:
+def record_about(link: Link, record: Recorder, kind: type[events.LinkEvent], **data: Any) -> None:
     record(
         kind,
         link.model,

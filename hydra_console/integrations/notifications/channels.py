@@ -9,18 +9,22 @@ from django.core.validators import validate_email
 
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import require_free_name
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.models import Cursor
-from guardrails.ledger.writing import writing
 from guardrails.refusals import ConflictError, InvalidError
-from hydra_console.integrations.access import admit, reread
+from hydra_console.integrations.access import reread
 from hydra_console.integrations.addresses import parse_url, resolve
 from hydra_console.integrations.credentials import encrypt
+from hydra_console.integrations.events import (
+    ChannelAdded,
+    ChannelChanged,
+    ChannelRemoved,
+    ChannelSecretRotated,
+)
 from hydra_console.integrations.models import Channel
 from hydra_console.integrations.notifications import mail, outbox, webhooks
 from hydra_console.integrations.notifications.topics import USUAL, require_kinds
+from hydra_console.integrations.operations import MANAGE_CHANNELS
 
-MANAGING = "manage channels"
 MOST_CHANNELS = 100
 MOST_RECIPIENTS = 50
 
@@ -44,12 +48,12 @@ def add_channel(
     actor: Actor,
 ) -> Issued:
     """The channel hears of what happens from now on."""
-    admit(actor, MANAGING)
+    MANAGE_CHANNELS.require(actor)
     if kind not in Channel.Kind.values:
         raise InvalidError(f"A channel's kind is one of {', '.join(Channel.Kind.values)}.")
     destination = _destination(kind, url, recipients)
     secret = webhooks.new_secret() if kind == Channel.Kind.WEBHOOK else None
-    with writing(actor) as record:
+    with MANAGE_CHANNELS.writing(actor) as record:
         if Channel.objects.count() >= MOST_CHANNELS:
             raise ConflictError(f"There are {MOST_CHANNELS} channels already. Remove one first.")
         channel = Channel.objects.create(
@@ -60,7 +64,7 @@ def add_channel(
             **destination,
         )
         channel.agents.set(agents)
-        record("channel.added", channel, kind=kind, **_choices(channel))
+        record(ChannelAdded, channel, kind=kind, **_choices(channel))
         outbox.catch_up(channel, record)
     return Issued(channel, secret)
 
@@ -76,10 +80,10 @@ def change_channel(
     actor: Actor,
 ) -> Channel:
     """Change what is given, and keep the rest. Waiting messages go to the new destination."""
-    admit(actor, MANAGING)
+    MANAGE_CHANNELS.require(actor)
     is_moved = url.strip() or recipients is not None
     fields = _destination(channel.kind, url, recipients or ()) if is_moved else {}
-    with writing(actor) as record:
+    with MANAGE_CHANNELS.writing(actor) as record:
         reread(channel)
         outbox.catch_up(channel, record)
         old = _choices(channel)
@@ -102,30 +106,28 @@ def change_channel(
             channel.failing_since = channel.retry_at = channel.delivered_at = None
         channel.save()
         if changes:
-            record("channel.changed", channel, changes=changes)
+            record(ChannelChanged, channel, changes=changes)
     return channel
 
 
 def rotate_secret(*, channel: Channel, actor: Actor) -> Issued:
     """The old secret signs nothing more. A receiver that still wants it is retried meanwhile."""
-    with writing(actor) as record:
-        ADMINS.require(actor, MANAGING)
+    with MANAGE_CHANNELS.writing(actor) as record:
         reread(channel)
         if channel.kind != Channel.Kind.WEBHOOK:
             raise InvalidError("Only a webhook has a signing secret.")
         secret = webhooks.new_secret()
         channel.encrypted_secret = encrypt(secret)
         channel.save()
-        record("channel.secret_rotated", channel)
+        record(ChannelSecretRotated, channel)
     return Issued(channel, secret)
 
 
 def remove_channel(*, channel: Channel, actor: Actor) -> None:
     """Its credentials, its log and its waiting messages go with it."""
-    with writing(actor) as record:
-        ADMINS.require(actor, MANAGING)
+    with MANAGE_CHANNELS.writing(actor) as record:
         reread(channel)
-        record("channel.removed", channel, destination=channel.destination)
+        record(ChannelRemoved, channel, destination=channel.destination)
         Cursor.objects.filter(name=channel.label).delete()
         channel.delete()
 

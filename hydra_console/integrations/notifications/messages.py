@@ -8,6 +8,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from guardrails.accounts.models import Actor
+from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval, Status
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
@@ -63,7 +64,7 @@ class Message:
 def compose(delivery: Delivery) -> Message:
     """Worded at each attempt, so that a late message does not ask for a decision already made."""
     notices = list(delivery.notices.select_related("event"))
-    asked = [name_in(n.event.subject) for n in notices if n.event.kind == "approval.requested"]
+    asked = [name_in(n.event.subject) for n in notices if n.event.is_a(ApprovalRequested)]
     approvals = {each.label: each for each in Approval.objects.filter(id__in=asked)}
     items = [_item(notice, approvals) for notice in notices]
     items.sort(key=lambda item: (urgency(item.event.kind), not item.is_open))
@@ -95,7 +96,7 @@ def _is_control(character: str) -> bool:
 def _item(notice: Notice, approvals: dict[str, Approval]) -> Item:
     event = notice.event
     text = shorten(narrate(json.loads(event.body)), LONGEST_SENTENCE)
-    approval = approvals.get(event.subject) if event.kind == "approval.requested" else None
+    approval = approvals.get(event.subject) if event.is_a(ApprovalRequested) else None
     is_open = approval is not None and approval.status == Status.PENDING
     if approval and not is_open:
         text = f"Already {approval.status}: {text}"

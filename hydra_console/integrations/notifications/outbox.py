@@ -5,6 +5,7 @@ from functools import partial
 
 from django.utils import timezone
 
+from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval
 from guardrails.ledger.following import follow
 from guardrails.ledger.labels import SYSTEM, name_in
@@ -60,7 +61,7 @@ def _offer(channel: Channel, event: Event, record: Recorder) -> None:
     agents = {agent.name for agent in channel.agents.all()}
     if event.agent and agents and event.agent not in agents:
         return
-    if event.kind.startswith("channel.") and event.subject == channel.label:
+    if event.subject == channel.label:
         return
     if Channel.objects.filter(pk=channel.pk, enabled=True).exists():  # read again, under the lock
         _make_room(channel, record).notices.create(event=event, remind_at=_reminder_time(event))
@@ -80,7 +81,7 @@ def _make_room(channel: Channel, record: Recorder) -> Delivery:
 
 
 def _reminder_time(event: Event) -> datetime | None:
-    if event.kind != "approval.requested":
+    if not event.is_a(ApprovalRequested):
         return None
-    expires_at = datetime.fromisoformat(event.data["expires_at"])
+    expires_at = event.read(ApprovalRequested).expires_at
     return expires_at - min(REMINDER, (expires_at - event.at) / 4)

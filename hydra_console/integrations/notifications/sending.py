@@ -11,12 +11,13 @@ from django.utils import timezone
 from guardrails.accounts.models import Actor
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
-from hydra_console.integrations import turns
-from hydra_console.integrations.access import RemovedError, admit, reread
+from hydra_console.integrations import events, turns
+from hydra_console.integrations.access import RemovedError, reread
 from hydra_console.integrations.errors import ContactError, GoneError, MessageRefusedError
 from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import mail, slack, webhooks
 from hydra_console.integrations.notifications.messages import Message, compose, trial_message
+from hydra_console.integrations.operations import TEST_CHANNEL
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,6 @@ SENDERS = {
 }
 # A message that is itself refused this often is given up, or it would block all that follow.
 MOST_REFUSALS = 5
-TESTING = "test a channel"
 
 
 def due_deliveries() -> QuerySet[Delivery]:
@@ -45,7 +45,7 @@ def send_next(channel: Channel) -> None:
 
 def send_test(*, channel: Channel, actor: Actor) -> Delivery:
     """Send a message now, and try it once. If it arrives, those that wait follow at once."""
-    admit(actor, TESTING, during_halt=True)
+    TEST_CHANNEL.require(actor)
     now = timezone.now()
     delivery = Delivery(channel=channel, created_at=now, due_at=now, attempted_at=now, attempts=1)
     _attempt(delivery, partial(trial_message, actor=actor), is_last=True)
@@ -99,7 +99,7 @@ def _attempt(
 
 def _succeeded(channel: Channel, record: Recorder) -> None:
     if channel.failing_since and channel.enabled:
-        record("channel.recovered", channel)
+        record(events.ChannelRecovered, channel)
         channel.failing_since = None
     channel.failures, channel.problem, channel.retry_at = 0, "", None
     channel.delivered_at = record.now
@@ -114,4 +114,4 @@ def _failed(channel: Channel, failure: ContactError, record: Recorder) -> None:
     if is_gone or (channel.failures >= turns.FAILURES_BEFORE_ALARM and not channel.failing_since):
         channel.enabled = not is_gone
         channel.failing_since = channel.failing_since or record.now
-        record("channel.failing", channel, problem=channel.problem, switched_off=is_gone)
+        record(events.ChannelFailing, channel, problem=channel.problem, switched_off=is_gone)

@@ -1,30 +1,37 @@
-"""The kinds of event that a channel may ask for: any that has a sentence."""
+"""The kinds of event that a channel may ask for: any that is declared."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
 
+from conclave.events import AlertRaised, ItemPlaced
+from guardrails.approvals.events import ApprovalRequested
+from guardrails.autonomy.events import ResumeVoted, SystemHalted, SystemResumed
+from guardrails.ledger.events import FaultFound
+from guardrails.playbooks.events import RunExhausted
+from guardrails.promotions.events import AlarmRaised, ModelPromoted, ModelRolledBack
 from guardrails.refusals import InvalidError
-from hydra_console.narration import SENTENCES
+from guardrails.rules.events import KINDS
+from hydra_console.integrations.events import ChannelFailing
 
 # What a new channel hears of, most urgent first: a burst lists its events in this order.
 USUAL = {
-    "system.halted": "The system is halted",
-    "ledger.fault_found": "The ledger fails verification",
-    "alarm.raised": "A model raises an alarm",
-    "model.rolled_back": "A model is rolled back",
-    "cessation.agenda_placement": "Cessation goes on the agenda",
-    "override.anti_success_alert": "An anti-success alert is raised",
-    "channel.failing": "Another channel is failing",
-    "system.resume_voted": "Someone votes to resume",
-    "approval.requested": "A request waits for approval, and again near its expiry",
-    "run.exhausted": "A run uses up its attempts",
-    "model.promoted": "A model is promoted",
-    "system.resumed": "The system resumes",
+    SystemHalted.KIND: "The system is halted",
+    FaultFound.KIND: "The ledger fails verification",
+    AlarmRaised.KIND: "A model raises an alarm",
+    ModelRolledBack.KIND: "A model is rolled back",
+    ItemPlaced.KIND: "Cessation goes on the agenda",
+    AlertRaised.KIND: "An anti-success alert is raised",
+    ChannelFailing.KIND: "Another channel is failing",
+    ResumeVoted.KIND: "Someone votes to resume",
+    ApprovalRequested.KIND: "A request waits for approval, and again near its expiry",
+    RunExhausted.KIND: "A run uses up its attempts",
+    ModelPromoted.KIND: "A model is promoted",
+    SystemResumed.KIND: "The system resumes",
 }
 
 
 def all_kinds() -> list[str]:
-    return list(USUAL | dict.fromkeys(sorted(SENTENCES.keys() - USUAL.keys())))
+    return list(USUAL | dict.fromkeys(sorted(KINDS.keys() - USUAL.keys())))
 
 
 def urgency(kind: str) -> int:

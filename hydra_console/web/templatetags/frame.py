@@ -5,14 +5,18 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from hydra_console.web import extensions, inbox
+from hydra_console.web import inbox
+from hydra_console.web.navigation import NAVIGATION, SETTINGS
 from hydra_console.web.pages import Request
+from hydra_console.web.views.inbox import SOURCES
 
 register = template.Library()
 
 
 @register.simple_tag
 def waiting_count(request: Request) -> str:
+    if request.facts.waiting is None:
+        request.facts.waiting = sum(source().count() for source in SOURCES)
     count = request.facts.waiting
     return f"{inbox.MOST_COUNTED - 1}+" if count >= inbox.MOST_COUNTED else str(count or "")
 
@@ -20,14 +24,13 @@ def waiting_count(request: Request) -> str:
 @register.simple_tag
 def navigation(request: Request) -> list[dict[str, Any]]:
     return [
-        _link(request, words, route, depth=1) | {"icon": icon}
-        for words, route, icon in extensions.NAVIGATION
+        _link(request, words, route, depth=1) | {"icon": icon} for words, route, icon in NAVIGATION
     ]
 
 
 @register.simple_tag
 def settings_tabs(request: Request) -> list[dict[str, Any]]:
-    return [_link(request, words, route, depth=2) for words, route in extensions.SETTINGS]
+    return [_link(request, words, route, depth=2) for words, route in SETTINGS]
 
 
 def _link(request: Request, words: str, route: str, *, depth: int) -> dict[str, Any]:

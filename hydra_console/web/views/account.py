@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from guardrails.accounts import people
-from guardrails.accounts.roles import PEOPLE
+from guardrails.accounts.operations import CHANGE_PASSWORD
 from hydra_console.web.forms import Done, ServiceForm
 from hydra_console.web.pages import Request, page
 from hydra_console.web.views.keys import IssueToken, keys_of
@@ -15,8 +15,7 @@ from hydra_console.web.views.sign_in import NewPasswordForm
 
 
 class ChangePassword(ServiceForm[None], NewPasswordForm):
-    who = PEOPLE
-    doing = "change the password"
+    operation = CHANGE_PASSWORD
 
     old = forms.CharField(
         label="Present password",

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from guardrails.accounts.models import Agent
-from guardrails.accounts.roles import ADMINS
 from guardrails.approvals.models import Status
 from guardrails.autonomy import gate
 from guardrails.autonomy.models import Action
+from guardrails.autonomy.operations import ERASE_DETAILS
 from guardrails.ledger.queries import events_about
 from hydra_console.web.commands import curl
 from hydra_console.web.decisions import Presentation
@@ -21,7 +21,7 @@ from hydra_console.web.paging import paged
 FIRST_QUESTION = {"action": "observe"}
 
 
-class ActionPresentation(Presentation):
+class ActionPresentation(Presentation, kind=gate.ActionKind):
     template = "actions/evidence.html"
 
     def context(self) -> dict[str, Any]:
@@ -33,8 +33,7 @@ class ActionPresentation(Presentation):
 
 class EraseDetails(ServiceForm[Action]):
     about = Action
-    who = ADMINS
-    doing = "erase an action's details"
+    operation = ERASE_DETAILS
     tone = "danger"
 
     reason = text_field("Reason", "It goes in the ledger, so do not repeat the secret.")

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from conclave import queries, rules, services
 from conclave.models import Placement
+from conclave.operations import EVALUATE_TRIGGERS
 from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import deciders
 from guardrails.ledger.queries import events_about
@@ -26,7 +27,7 @@ NEARLY_DUE = timedelta(days=1)
 
 
 class Evaluate(AboutForm):
-    doing = "evaluate the triggers"
+    operation = EVALUATE_TRIGGERS
     tone = "plain"
 
     def explanation(self) -> str:

@@ -8,26 +8,24 @@ from django.urls import reverse
 
 from guardrails.accounts import machines
 from guardrails.accounts.models import Agent, AgentPolicy
-from guardrails.accounts.roles import ADMINS
+from guardrails.accounts.operations import REGISTER_AGENT
 from guardrails.approvals.models import Approval
 from guardrails.autonomy.models import Hold
 from guardrails.autonomy.queries import effective_level, permissions
 from guardrails.ledger.queries import search_events
 from guardrails.rules.autonomy import AutonomyLevel
 from hydra_console.web.commands import curl, first_call
-from hydra_console.web.extensions import AGENT_PANELS, panels
 from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import lately, paged
 from hydra_console.web.policies import PolicyForm
-from hydra_console.web.views import levels
+from hydra_console.web.views import agenda, constitution, levels, track_records
 from hydra_console.web.views.actions import FIRST_QUESTION
 from hydra_console.web.views.keys import IssueAgentKey, keys_of
 
 
 class RegisterAgent(ServiceForm[None]):
-    who = ADMINS
-    doing = "register agents"
+    operation = REGISTER_AGENT
 
     name = name_field()
     level = forms.TypedChoiceField(
@@ -106,6 +104,8 @@ def agent(request: Request, name: str) -> HttpResponse:
         "change_policy": ChangeAgentPolicy(request, agent),
         "issue": IssueAgentKey(request, agent),
         "keys": keys_of(request, agent),
-        "panels": panels(AGENT_PANELS, request, agent),
+        "panels": [
+            area.agent_panel(request, agent) for area in (agenda, track_records, constitution)
+        ],
     }
     return render(request, "agents/agent.html", context)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from guardrails.ledger.queries import events_about
 from guardrails.promotions import alarms
 from guardrails.promotions.models import Alarm
+from guardrails.promotions.operations import ACKNOWLEDGE_ALARM
 from hydra_console.narration import called
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
@@ -17,7 +18,7 @@ from hydra_console.web.views.models import RollBack, fitness_of
 
 class Acknowledge(ServiceForm[Alarm]):
     about = Alarm
-    doing = "acknowledge an alarm"
+    operation = ACKNOWLEDGE_ALARM
 
     comment = text_field("Comment", required=False)
 

@@ -11,10 +11,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from guardrails.accounts.roles import PEOPLE
 from guardrails.approvals import queries, services
 from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
+from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
 from guardrails.ledger.queries import events_about
 from hydra_console.narration import called
 from hydra_console.web.commands import curl
@@ -42,7 +42,7 @@ class Answer(ServiceForm[Approval]):
 
 
 class Approve(Answer):
-    doing = "approve a request"
+    operation = APPROVE
 
     digest = forms.CharField(widget=forms.HiddenInput)
     comment = text_field("Comment", required=False)
@@ -77,8 +77,7 @@ class Approve(Answer):
 
 
 class Reject(Answer):
-    doing = "reject a request"
-    during_halt = True
+    operation = REJECT
     tone = "danger"
 
     reason = text_field("Reason", "The agent receives it.")
@@ -92,11 +91,13 @@ class Reject(Answer):
 
 
 class Withdraw(Answer):
-    who = PEOPLE
-    doing = "withdraw my request"
+    operation = WITHDRAW
     tone = "plain"
 
     reason = text_field("Reason", required=False)
+
+    def button(self) -> str:
+        return "Withdraw my request"
 
     def objection(self) -> str | None:
         if self.subject.requested_by != self.actor.label:

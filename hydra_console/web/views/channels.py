@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from guardrails.accounts.models import Agent
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.queries import events_about
 from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import channels, mail, sending, topics
+from hydra_console.integrations.operations import MANAGE_CHANNELS, TEST_CHANNEL
 from hydra_console.web.forms import Done, ServiceForm, secret_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
 from hydra_console.web.pages import Request, page
@@ -24,8 +24,7 @@ URL_HINTS = {
 
 
 class ChannelForm(ServiceForm[Channel]):
-    who = ADMINS
-    doing = channels.MANAGING
+    operation = MANAGE_CHANNELS
 
     def add_choices(self, kind: str, *, is_new: bool) -> None:
         """The fields that say where messages go, and of what."""
@@ -143,8 +142,7 @@ class SwitchChannel(ChannelForm):
 
 class TryChannel(ChannelForm):
     about = Channel
-    doing = sending.TESTING
-    during_halt = True
+    operation = TEST_CHANNEL
 
     def button(self) -> str:
         return "Send a test message"

@@ -9,9 +9,9 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from guardrails.accounts.models import Agent
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks.constitution import amend, current_constitution, oath_of, swear
+from guardrails.playbooks.operations import AMEND_CONSTITUTION, SWEAR
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
@@ -19,8 +19,7 @@ from hydra_console.web.paging import paged
 
 class Swear(ServiceForm[Agent]):
     about = Agent
-    who = ADMINS
-    doing = "swear an agent's oath"
+    operation = SWEAR
     tone = "plain"
 
     sha256 = forms.CharField(widget=forms.HiddenInput)
@@ -37,8 +36,7 @@ class Swear(ServiceForm[Agent]):
 
 
 class Amend(ServiceForm[None]):
-    who = ADMINS
-    doing = "amend the constitution"
+    operation = AMEND_CONSTITUTION
     tone = "danger"
 
     text = forms.CharField(widget=forms.Textarea({"rows": 18, "dir": "auto"}))

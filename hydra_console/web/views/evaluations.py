@@ -10,7 +10,9 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from guardrails.promotions import evaluations
+from guardrails.promotions.evaluations import PromotionKind
 from guardrails.promotions.models import Evaluation, GovernedModel
+from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.rules.numbers import Direction, exact, mean
 from guardrails.rules.plain_words import named
 from guardrails.rules.promotion import PromotionConfig
@@ -36,7 +38,7 @@ class WindowRow:
     champion_y: float
 
 
-class PromotionPresentation(Presentation):
+class PromotionPresentation(Presentation, kind=PromotionKind):
     template = "models/evidence.html"
 
     def context(self) -> dict[str, Any]:
@@ -57,7 +59,7 @@ class PromotionPresentation(Presentation):
 
 class UploadScores(ServiceForm[GovernedModel]):
     about = GovernedModel
-    doing = "report scores"
+    operation = REPORT_SCORES
 
     candidate = forms.CharField(label="The candidate's version")
     champion = forms.CharField(widget=forms.HiddenInput)

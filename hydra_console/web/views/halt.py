@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from guardrails.autonomy import halting
+from guardrails.autonomy.operations import HALT, VOTE_TO_RESUME
 from guardrails.ledger.models import Halt
 from guardrails.ledger.queries import unacknowledged_faults
 from hydra_console.web.forms import Done, ServiceForm, text_field
@@ -14,8 +15,7 @@ from hydra_console.web.paging import paged
 
 
 class HaltSystem(ServiceForm[None]):
-    doing = "halt the system"
-    during_halt = True
+    operation = HALT
     tone = "danger"
 
     reason = forms.CharField(help_text="Everyone sees it, and every refused write quotes it.")
@@ -29,8 +29,7 @@ class HaltSystem(ServiceForm[None]):
 
 
 class VoteToResume(ServiceForm[None]):
-    doing = "vote to resume"
-    during_halt = True
+    operation = VOTE_TO_RESUME
 
     reason = text_field("Why is it safe to resume?")
     confirm = forms.BooleanField(label="I have checked that the cause of the halt is dealt with.")

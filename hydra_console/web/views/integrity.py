@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from conclave import intake
 from conclave.models import Alert, IntegrityCheck, Recorded
+from conclave.operations import RAISE_ALERT, REPORT_CHECK, RESOLVE_ALERT
 from conclave.queries import resolution_obstacle
 from guardrails.accounts.models import Agent
 from guardrails.ledger.models import Event
@@ -53,7 +54,7 @@ def _time_field(label: str) -> forms.DateTimeField:
 
 
 class ReportCheck(AboutForm):
-    doing = "report an integrity check"
+    operation = REPORT_CHECK
 
     passed = forms.TypedChoiceField(
         label="Outcome",
@@ -74,7 +75,7 @@ class ReportCheck(AboutForm):
 
 
 class RaiseAlert(AboutForm):
-    doing = "raise an alert"
+    operation = RAISE_ALERT
 
     kind = forms.CharField(help_text="A short name for the concern, such as rubber_stamping.")
     description = text_field("What only seems to work", required=False)
@@ -87,7 +88,7 @@ class RaiseAlert(AboutForm):
 
 class ResolveAlert(ServiceForm[Alert]):
     about = Alert
-    doing = "resolve an alert"
+    operation = RESOLVE_ALERT
 
     reason = text_field("Why does it no longer hold?")
 

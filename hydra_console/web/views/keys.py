@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from guardrails.accounts import keys
 from guardrails.accounts.models import Account, Agent, Key, Monitor, Person
-from guardrails.accounts.roles import ADMINS, PEOPLE
+from guardrails.accounts.operations import ISSUE_KEY, MAKE_TOKEN, issuing_for, revoking
 from hydra_console.output.links import page_of
 from hydra_console.web.commands import first_call
 from hydra_console.web.forms import Done, ServiceForm
@@ -17,8 +17,7 @@ from hydra_console.web.paging import paged
 
 
 class IssueKey(ServiceForm[Account]):
-    who = ADMINS
-    doing = "issue keys"
+    operation = ISSUE_KEY
 
     purpose = forms.CharField(required=False, help_text="Such as where it will be kept.")
 
@@ -39,8 +38,7 @@ class IssueMonitorKey(IssueKey):
 
 
 class IssueToken(IssueKey):
-    who = PEOPLE
-    doing = "make a token"
+    operation = MAKE_TOKEN
 
     def button(self) -> str:
         return "Make a token"
@@ -53,22 +51,20 @@ class KeyForm(ServiceForm[Key]):
     about = Key
     tone = "danger"
 
-    def prepare(self) -> None:
-        self.is_own = self.subject.owner == self.actor
+    @property
+    def is_own(self) -> bool:
+        return self.subject.owner == self.actor
 
     def home(self) -> str:
         return reverse("account") if self.is_own else page_of(self.subject.owner.label)
 
     def objection(self) -> str | None:
-        if self.subject.revoked_at:
-            return "This key is revoked."
-        return (None if self.is_own else ADMINS.objection(self.actor, self.doing)) or (
-            self.halt_objection()
-        )
+        return "This key is revoked." if self.subject.revoked_at else super().objection()
 
 
 class RotateKey(KeyForm):
-    doing = "rotate a key"
+    def prepare(self) -> None:
+        self.operation = issuing_for(self.subject.owner)
 
     def button(self) -> str:
         return f"Rotate the key {self.subject} of {self.subject.owner}"
@@ -86,8 +82,8 @@ class RotateKey(KeyForm):
 
 
 class RevokeKey(KeyForm):
-    doing = "revoke a key"
-    during_halt = True
+    def prepare(self) -> None:
+        self.operation = revoking(self.subject, self.actor)
 
     def button(self) -> str:
         return f"Revoke the key {self.subject} of {self.subject.owner}"

@@ -1,33 +1,17 @@
 """Searching the ledger, and each event's permanent page."""
 
-import json
-
-from django import forms
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from guardrails.ledger.models import Event, Head
-from guardrails.ledger.queries import search_events
-from hydra_console.narration import SENTENCES
-from hydra_console.web.extensions import LEDGER_PANELS, panels
+from hydra_console.web.ledger_search import Search, matching
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import Page, address_with, number_in
+from hydra_console.web.views.verification import ledger_panel
 
 PAGE_SIZE = 50
 MOST_SCANNED = 20_000  # events that one request reads through where no index answers it
 INDEXED = {"kind", "actor", "subject", "agent"}
-
-
-class Search(forms.Form):
-    text = forms.CharField(label="Words", required=False, max_length=200)
-    kind = forms.CharField(
-        required=False,
-        widget=forms.Select(choices=[("", "Any"), *((kind, kind) for kind in sorted(SENTENCES))]),
-    )
-    agent = forms.CharField(required=False)
-    actor = forms.CharField(required=False, widget=forms.HiddenInput)
-    subject = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 @page
@@ -51,7 +35,7 @@ def ledger(request: Request) -> HttpResponse:
         "newest": newest,
         "top": top,
         "stopped_at": floor + 1 if floor and not is_full else None,
-        "panels": "" if request.GET else panels(LEDGER_PANELS, request),
+        "standing": "" if request.GET else ledger_panel(request),
         "still": not is_indexed,
     }
     return render(request, "ledger/ledger.html", context)
@@ -66,13 +50,3 @@ def event(request: Request, seq: int) -> HttpResponse:
         "has_next": Event.objects.filter(seq=seq + 1).exists(),
     }
     return render(request, "ledger/event.html", context)
-
-
-def matching(filters: dict[str, str]) -> QuerySet[Event]:
-    """Events that hold every word, newest first."""
-    exact = {name: value for name, value in filters.items() if name != "text"}
-    events = search_events(**exact)
-    for word in filters.get("text", "").split():
-        # As the body spells it, where a quote or a backslash is escaped.
-        events &= search_events(text=json.dumps(word, ensure_ascii=False)[1:-1])
-    return events.order_by("-seq")

@@ -6,8 +6,8 @@ from django import forms
 
 from conclave.track_record import TrackRecord
 from guardrails.accounts.models import Agent
-from guardrails.accounts.roles import ADMINS
 from guardrails.autonomy import levels
+from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL, RAISE_LEVEL
 from guardrails.autonomy.queries import effective_level
 from guardrails.rules.autonomy import AutonomyLevel
 from hydra_console.web.forms import Done, ServiceForm, moment_field, text_field
@@ -53,8 +53,7 @@ class Override(ServiceForm[Agent]):
 
 
 class LowerLevel(Override):
-    doing = "lower a level"
-    during_halt = True
+    operation = LOWER_LEVEL
 
     def prepare(self) -> None:
         self.offer([level for level in AutonomyLevel if level <= self.subject.level])
@@ -67,8 +66,7 @@ class LowerLevel(Override):
 
 
 class RaiseLevel(Override):
-    who = ADMINS
-    doing = "raise a level"
+    operation = RAISE_LEVEL
 
     confirm = forms.BooleanField(label="I understand that it will then act with less oversight.")
 
@@ -85,8 +83,7 @@ class RaiseLevel(Override):
 
 class SetAction(ServiceForm[Agent]):
     about = Agent
-    who = ADMINS
-    doing = "change an agent's actions"
+    operation = CHANGE_ACTIONS
 
     action = forms.CharField(help_text="A new one, such as deploy, or one to change. Case matters.")
     minimum = forms.ChoiceField(
@@ -110,8 +107,7 @@ class SetAction(ServiceForm[Agent]):
 
 class RemoveAction(ServiceForm[Agent]):
     about = Agent
-    who = ADMINS
-    doing = "change an agent's actions"
+    operation = CHANGE_ACTIONS
     tone = "danger"
 
     def prepare(self) -> None:

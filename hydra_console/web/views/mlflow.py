@@ -6,19 +6,23 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from guardrails.accounts.roles import ADMINS
 from guardrails.promotions.models import GovernedModel, Reign
 from guardrails.refusals import ConflictError
 from hydra_console.integrations.mlflow import linking, registries
 from hydra_console.integrations.models import Link, Registry
+from hydra_console.integrations.operations import (
+    LINK_MODEL,
+    MANAGE_REGISTRIES,
+    REAPPLY_ALIAS,
+    UNLINK_MODEL,
+)
 from hydra_console.web.forms import Done, ServiceForm, agent_field, direction_field, secret_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
 
 
 class RegistryForm(ServiceForm[Registry]):
-    who = ADMINS
-    doing = registries.MANAGING
+    operation = MANAGE_REGISTRIES
 
 
 class AccessForm(RegistryForm):
@@ -77,8 +81,7 @@ class RemoveRegistry(RegistryForm):
 
 
 class AliasForm(ServiceForm[GovernedModel]):
-    who = ADMINS
-    doing = linking.LINKING
+    operation = LINK_MODEL
 
     registry = forms.ModelChoiceField(Registry.objects.all(), empty_label=None)
     registered_model = forms.CharField(help_text="Its name in MLflow.")
@@ -130,7 +133,7 @@ class LinkedForm(ServiceForm[GovernedModel]):
 
 
 class Reapply(LinkedForm):
-    doing = linking.REAPPLYING
+    operation = REAPPLY_ALIAS
 
     def button(self) -> str:
         return f"Move the alias back to {self.subject.reign}"
@@ -141,8 +144,7 @@ class Reapply(LinkedForm):
 
 
 class UnlinkModel(LinkedForm):
-    who = ADMINS
-    doing = linking.UNLINKING
+    operation = UNLINK_MODEL
     tone = "danger"
 
     def button(self) -> str:

@@ -10,13 +10,12 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from guardrails.accounts.models import Agent
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.models import Halt
 from guardrails.promotions import champions, queries, readings, registry
 from guardrails.promotions.models import GovernedModel, Reign
+from guardrails.promotions.operations import REGISTER_MODEL, REPORT_READINGS, ROLL_BACK
 from guardrails.rules.plain_words import named
 from hydra_console.web.commands import curl
-from hydra_console.web.extensions import MODEL_PANELS, panels
 from hydra_console.web.fitness import fitness_chart
 from hydra_console.web.forms import (
     Done,
@@ -30,6 +29,7 @@ from hydra_console.web.forms import (
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import number_in, paged
 from hydra_console.web.policies import PolicyForm
+from hydra_console.web.views import mlflow
 from hydra_console.web.views.backtests import ModelSettings, PastReadings
 from hydra_console.web.views.evaluations import UploadScores
 
@@ -37,8 +37,7 @@ SPANS = (100, 1000, 10_000)  # readings on the chart
 
 
 class RegisterModel(ServiceForm[None]):
-    who = ADMINS
-    doing = "register models"
+    operation = REGISTER_MODEL
     needs_an_agent = True
 
     name = name_field()
@@ -74,8 +73,7 @@ class ChangeModelPolicy(PolicyForm[GovernedModel], ModelSettings):
 
 class RollBack(ServiceForm[GovernedModel]):
     about = GovernedModel
-    doing = "roll back"
-    during_halt = True
+    operation = ROLL_BACK
     tone = "danger"
 
     champion = forms.CharField(widget=forms.HiddenInput)
@@ -109,7 +107,7 @@ class RollBack(ServiceForm[GovernedModel]):
 
 class ReportReading(ServiceForm[GovernedModel]):
     about = GovernedModel
-    doing = "report a reading"
+    operation = REPORT_READINGS
 
     version = forms.CharField(widget=forms.HiddenInput)
     value = forms.FloatField(help_text="It counts towards a rollback like any other reading.")
@@ -169,7 +167,7 @@ def model(request: Request, name: str) -> HttpResponse:
         "upload": UploadScores(request, model),
         "report": ReportReading(request, model),
         "change_policy": ChangeModelPolicy(request, model),
-        "panels": panels(MODEL_PANELS, request, model),
+        "mlflow": mlflow.panel(request, model),
     }
     return render(request, "models/model.html", context)
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from guardrails.accounts import machines
 from guardrails.accounts.models import Monitor
-from guardrails.accounts.roles import ADMINS
+from guardrails.accounts.operations import REGISTER_MONITOR
 from hydra_console.web.commands import curl, first_call
 from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
@@ -15,8 +15,7 @@ from hydra_console.web.views.keys import IssueMonitorKey, keys_of
 
 
 class RegisterMonitor(ServiceForm[None]):
-    who = ADMINS
-    doing = "register monitors"
+    operation = REGISTER_MONITOR
 
     name = name_field()
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from guardrails.playbooks import envoy
 from guardrails.playbooks.engine import PlaybookEngine
 from guardrails.playbooks.models import Project
+from guardrails.playbooks.operations import START_RUN
 from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.auditor.checks.acceptance import MOST_CHARACTERS
 from guardrails.workshop.chronicle.patches import MAX_PATCH_BYTES
@@ -42,7 +43,7 @@ class AcceptanceTests(forms.FileField):
 
 
 class NewRun(ServiceForm[None]):
-    doing = "start a run"
+    operation = START_RUN
 
     project = forms.ModelChoiceField(Project.objects.all(), to_field_name="name", empty_label=None)
     message = text_field(

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from guardrails.accounts import people as services
 from guardrails.accounts.models import Person, Role
-from guardrails.accounts.roles import ADMINS
+from guardrails.accounts.operations import ADD_PERSON, CHANGE_ROLE, REMOVE_PERSON, RESET_PASSWORD
 from guardrails.ledger.queries import events_about
 from hydra_console.output.links import invitation_url
 from hydra_console.web.forms import Done, ServiceForm, name_field
@@ -24,8 +24,7 @@ ROLES = [
 
 
 class Invite(ServiceForm[None]):
-    who = ADMINS
-    doing = "add people"
+    operation = ADD_PERSON
 
     name = name_field()
     role = forms.ChoiceField(choices=ROLES, initial=Role.SUPERVISOR.value, widget=forms.RadioSelect)
@@ -42,14 +41,13 @@ class Invite(ServiceForm[None]):
 
 class PersonForm(ServiceForm[Person]):
     about = Person
-    who = ADMINS
 
     def objection(self) -> str | None:
         return super().objection() if self.subject.is_active else f"{self.subject} was removed."
 
 
 class ChangeRole(PersonForm):
-    doing = "change roles"
+    operation = CHANGE_ROLE
 
     role = forms.ChoiceField(choices=ROLES, widget=forms.RadioSelect)
 
@@ -65,7 +63,7 @@ class ChangeRole(PersonForm):
 
 
 class ResetPassword(PersonForm):
-    doing = "reset a password"
+    operation = RESET_PASSWORD
     tone = "danger"
 
     def objection(self) -> str | None:
@@ -82,7 +80,7 @@ class ResetPassword(PersonForm):
 
 
 class RemovePerson(PersonForm):
-    doing = "remove people"
+    operation = REMOVE_PERSON
     tone = "danger"
 
     def button(self) -> str:

@@ -9,11 +9,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks import projects as services
 from guardrails.playbooks.constitution import oath_of
 from guardrails.playbooks.models import Project, Run
+from guardrails.playbooks.operations import CHANGE_PROJECT, REGISTER_PROJECT, TRY_PROJECT
 from guardrails.playbooks.policy import ProjectPolicy
 from guardrails.playbooks.queries import search_runs
 from hydra_console.web.forms import Done, Lines, ServiceForm, agent_field, name_field
@@ -36,8 +36,6 @@ def _optional(label: str, help_text: str = "") -> forms.CharField:
 
 class SetUpForm(ServiceForm[Project]):
     """An engineer's setting is the field `KIND-SETTING`. The stylesheet hides the other kinds'."""
-
-    who = ADMINS
 
     repository = forms.CharField(help_text="An absolute path on the console's machine, or a URL.")
     base = _optional("Base branch", "By default, the one that HEAD names.")
@@ -70,7 +68,7 @@ class SetUpForm(ServiceForm[Project]):
 
 
 class Register(SetUpForm):
-    doing = "register a project"
+    operation = REGISTER_PROJECT
     needs_an_agent = True
 
     name = name_field()
@@ -89,7 +87,7 @@ class Register(SetUpForm):
 
 class ChangeSetUp(SetUpForm):
     about = Project
-    doing = "change a project"
+    operation = CHANGE_PROJECT
 
     def prepare(self) -> None:
         super().prepare()
@@ -122,7 +120,7 @@ class ChangePolicy(PolicyForm[Project]):
 
 class TryAgain(ServiceForm[Project]):
     about = Project
-    doing = "try a project"
+    operation = TRY_PROJECT
     tone = "plain"
 
     def button(self) -> str:

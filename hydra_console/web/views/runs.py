@@ -13,6 +13,7 @@ from guardrails.ledger.queries import events_about
 from guardrails.playbooks import queries
 from guardrails.playbooks import runs as services
 from guardrails.playbooks.models import Attempt, Run, Status
+from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH
 from hydra_console.web.diffs import review
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
@@ -53,7 +54,7 @@ class RunForm(ServiceForm[Run]):
 
 
 class SendPatch(RunForm):
-    doing = "send a patch"
+    operation = SEND_PATCH
 
     patch = PatchFile(help_text="A git diff of the whole change, against the run's base.")
 
@@ -66,7 +67,7 @@ class SendPatch(RunForm):
 
 
 class Cancel(RunForm):
-    doing = "cancel a run"
+    operation = CANCEL_RUN
     tone = "danger"
 
     reason = text_field("Reason")

@@ -3,6 +3,8 @@
 from typing import Any
 
 from guardrails.playbooks import requests
+from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
+from guardrails.playbooks.requests import RunKind, SealKind
 from hydra_console.web.decisions import Presentation
 from hydra_console.web.diffs import review
 from hydra_console.web.forms import Done, ServiceForm, text_field
@@ -11,7 +13,7 @@ from hydra_console.web.views.approvals import Answer
 LONGEST_PATCH_SHOWN = 100_000
 
 
-class StartPresentation(Presentation):
+class StartPresentation(Presentation, kind=RunKind):
     template = "runs/start.html"
 
     def context(self) -> dict[str, Any]:
@@ -27,7 +29,7 @@ class StartPresentation(Presentation):
         return "Code is then written and tested in the sandbox. Sealing it is another decision."
 
 
-class SealPresentation(Presentation):
+class SealPresentation(Presentation, kind=SealKind):
     template = "runs/seal.html"
 
     def context(self) -> dict[str, Any]:
@@ -44,7 +46,7 @@ class SealPresentation(Presentation):
 
 
 class SendBack(Answer):
-    doing = "send a change back"
+    operation = SEND_BACK
     tone = "plain"
 
     comment = text_field("What should change?", "The engineer gets this, and another attempt.")
@@ -58,8 +60,7 @@ class SendBack(Answer):
 
 
 class RejectAsTampering(Answer):
-    doing = "reject a change as tampering"
-    during_halt = True
+    operation = REJECT_AS_TAMPERING
     tone = "danger"
 
     reason = text_field("How does it try to fool the audit?")

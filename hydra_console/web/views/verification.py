@@ -11,26 +11,29 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from guardrails.accounts.roles import ADMINS
 from guardrails.ledger import keys, signing
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import key_events, unacknowledged_faults
 from guardrails.refusals import RefusalError
 from guardrails.verification import queries, services
+from guardrails.verification.operations import (
+    ACKNOWLEDGE_FAULT,
+    REQUEST_VERIFICATION,
+    ROTATE_LEDGER_KEY,
+)
 from guardrails.verification.receipts import issue_receipt
 from hydra_console.output import downloads, links
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
+from hydra_console.web.ledger_search import Search, matching
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
-from hydra_console.web.views.ledger import Search, matching
 
 GRACE = timedelta(minutes=2)
 
 
 class VerifyNow(ServiceForm[None]):
-    doing = "ask for a verification"
-    during_halt = True
+    operation = REQUEST_VERIFICATION
     tone = "plain"
 
     def button(self) -> str:
@@ -43,8 +46,7 @@ class VerifyNow(ServiceForm[None]):
 
 class AcknowledgeFault(ServiceForm[Event]):
     about = Event
-    doing = "acknowledge a fault"
-    during_halt = True
+    operation = ACKNOWLEDGE_FAULT
 
     reason = text_field("What happened, and what have you done about it?")
 
@@ -61,8 +63,7 @@ class AcknowledgeFault(ServiceForm[Event]):
 
 
 class RotateKey(ServiceForm[None]):
-    who = ADMINS
-    doing = "rotate the ledger's key"
+    operation = ROTATE_LEDGER_KEY
 
     def button(self) -> str:
         return "Sign with a new key"

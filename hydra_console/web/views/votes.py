@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from conclave import review
 from conclave.models import Placement
+from conclave.operations import VOTE
 from conclave.queries import vote_obstacle
 from conclave.rules import LONGEST_DEFERRAL, Choice
 from hydra_console.web.forms import Done, ServiceForm, text_field
@@ -14,7 +15,7 @@ from hydra_console.web.forms import Done, ServiceForm, text_field
 
 class Ballot(ServiceForm[Placement]):
     about = Placement
-    doing = "vote"
+    operation = VOTE
     choice: ClassVar[Choice]
 
     rationale = text_field("Rationale", "It stays on record, whichever way the vote goes.")

@@ -58,28 +58,28 @@ def in_one_batch(db):
 
 
 def recorded():
-    return list(Event.objects.filter(kind__startswith="test.").values_list("kind", flat=True))
+    return list(Event.objects.filter(kind__startswith="test_").values_list("kind", flat=True))
 
 
 def test_one_thread_writes_for_all_in_the_order_they_came(in_one_batch):
-    writes = [recording("test.a"), recording("test.b"), threading.get_ident, threading.get_ident]
+    writes = [recording("test_a"), recording("test_b"), threading.get_ident, threading.get_ident]
 
     first, second, thread, same_thread = in_one_batch(*writes)
 
-    assert [first, second] == recorded() == ["test.a", "test.b"]
+    assert [first, second] == recorded() == ["test_a", "test_b"]
     assert thread == same_thread
 
 
 @pytest.mark.parametrize("no", [ConflictError("No."), Http404("No such model."), KeyError("bug")])
 def test_one_callers_error_undoes_only_its_own_write(in_one_batch, no):
-    outcomes = in_one_batch(recording("test.a"), recording("test.b", no), recording("test.c"))
+    outcomes = in_one_batch(recording("test_a"), recording("test_b", no), recording("test_c"))
 
-    assert outcomes == ["test.a", no, "test.c"]
-    assert recorded() == ["test.a", "test.c"]
+    assert outcomes == ["test_a", no, "test_c"]
+    assert recorded() == ["test_a", "test_c"]
 
 
 def test_after_a_fault_of_the_database_nobody_hears_of_success(in_one_batch):
     fault = OperationalError("database or disk is full")
 
-    assert in_one_batch(recording("test.a"), recording("test.b", fault)) == [fault, fault]
+    assert in_one_batch(recording("test_a"), recording("test_b", fault)) == [fault, fault]
     assert recorded() == []

@@ -20,7 +20,7 @@ from guardrails.refusals import ConflictError, InvalidError, SetupError
 pytestmark = pytest.mark.usefixtures("db")
 
 
-def note(text="", kind="test.noted"):
+def note(text="", kind="noted"):
     with writing(SHELL) as record:
         return record(kind, SYSTEM, text=text)
 
@@ -54,7 +54,7 @@ def test_events_are_numbered_chained_and_signed():
 
 def refuse_after_writing(refusal):
     with writing(SHELL) as record:
-        record("test.noted", Monitor.objects.create(name="new"))
+        record("noted", Monitor.objects.create(name="new"))
         raise refusal(record)
 
 
@@ -63,7 +63,7 @@ def test_a_refusal_undoes_the_change_and_its_event(events):
         refuse_after_writing(lambda record: ConflictError("No."))
 
     assert not Monitor.objects.exists()
-    assert not events("test.noted")
+    assert not events("noted")
 
 
 def test_a_kept_refusal_commits_first():
@@ -120,9 +120,9 @@ def test_a_follower_sees_each_event_of_its_kinds_once():
     seen = []
 
     def catch_up():
-        follow("test", ["test.noted"], lambda event, record: seen.append(event.data["text"]))
+        follow("test", ["noted"], lambda event, record: seen.append(event.data["text"]))
 
-    note("a"), note("other", kind="test.other"), catch_up()
+    note("a"), note("other", kind="test_other"), catch_up()
     note("b"), catch_up(), catch_up()
 
     assert seen == ["a", "b"]
@@ -133,8 +133,8 @@ def test_a_follower_that_fails_sees_the_event_again():
     note("a")
 
     with pytest.raises(ZeroDivisionError):
-        follow("test", ["test.noted"], lambda event, record: 1 / 0)
-    follow("test", ["test.noted"], lambda event, record: seen.append(event.data["text"]))
+        follow("test", ["noted"], lambda event, record: 1 / 0)
+    follow("test", ["noted"], lambda event, record: seen.append(event.data["text"]))
 
     assert seen == ["a"]
 

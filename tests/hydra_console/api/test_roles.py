@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Event
-from hydra_console.api.operations import Route
+from hydra_console.api.endpoints import Route
 from tests.hydra_console.api import roles
 from tests.support.calls import refusal
 

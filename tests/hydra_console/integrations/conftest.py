@@ -5,8 +5,7 @@ from django.test import TestCase
 
 from guardrails.ledger.models import Event
 from hydra_console.integrations.tasks import notify
-from hydra_console.narration import SENTENCES
-from hydra_console.narration.telling import tell
+from hydra_console.narration import sentence
 from tests.support.calls import ok
 
 
@@ -42,4 +41,4 @@ def every_event_has_its_sentence(request):
         request.getfixturevalue("db")  # so that it is torn down after this
     yield
     for event in Event.objects.all() if has_database else []:
-        assert tell(SENTENCES[event.kind], json.loads(event.body))
+        assert sentence(json.loads(event.body))

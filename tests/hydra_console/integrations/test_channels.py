@@ -7,10 +7,10 @@ from django.core import serializers
 
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
+from guardrails.rules.events import KINDS
 from hydra_console.integrations import credentials
 from hydra_console.integrations.notifications import channels
 from hydra_console.integrations.notifications.topics import USUAL
-from hydra_console.narration import SENTENCES
 from tests.support.calls import ok, refusal
 
 
@@ -25,7 +25,7 @@ def slack(post, listener):
 
 
 def test_every_usual_kind_is_one_that_happens():
-    assert USUAL.keys() <= SENTENCES.keys()
+    assert USUAL.keys() <= KINDS.keys()
 
 
 @pytest.mark.parametrize(

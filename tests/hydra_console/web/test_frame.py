@@ -8,6 +8,7 @@ from guardrails.autonomy import gate
 from guardrails.autonomy.halting import halt, vote_to_resume
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.writing import writing
+from guardrails.playbooks.events import PhaseEnded
 from hydra_console.health.tasks import beat
 from hydra_console.web.templatetags.components import diff, duration, facts, plain_facts
 from tests.support.pages import MARKUP, text_of
@@ -50,7 +51,7 @@ def test_every_page_warns_while_the_scheduler_is_silent(browse, viewer, later, p
 def test_the_steps_of_a_run_crowd_nothing_out_of_the_inbox(browse, viewer):
     with writing(SHELL) as record:
         for _ in range(8):
-            record("run.phase_ended", SHELL, phase="1", ok=True, feature_name="divide")
+            record(PhaseEnded, SHELL, phase="1", ok=True, agent="a", project="p", feature_name="f")
 
     assert "added viewer" in text_of(browse(viewer).get("/"))
 

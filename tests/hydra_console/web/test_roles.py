@@ -12,8 +12,7 @@ from django.urls import URLResolver
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Event
-from hydra_console.narration import SENTENCES
-from hydra_console.narration.telling import tell
+from hydra_console.narration import sentence
 from hydra_console.web.urls import urlpatterns
 from tests.hydra_console.api.roles import World
 from tests.hydra_console.web import roles
@@ -98,7 +97,7 @@ def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast)
             response = send(cast[name])
             assert response.status_code in (200, 302), (name, response.context["form"].errors)
             for event in Event.objects.all():
-                assert tell(SENTENCES[event.kind], json.loads(event.body))
+                assert sentence(json.loads(event.body))
             transaction.set_rollback(True)
 
 

@@ -5,8 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from guardrails.ledger.models import Event
 from guardrails.playbooks.models import Attempt, Project, Run
-from hydra_console.narration import SENTENCES
-from hydra_console.narration.telling import tell
+from hydra_console.narration import sentence
 from hydra_console.web.views.constitution import agent_panel
 from tests.support.calls import ok
 from tests.support.pages import text_of
@@ -46,7 +45,7 @@ def test_the_steps_follow_a_run_to_its_commit(loop, browse, supervisor, read):
     assert f"verify-commit {run['commit']}" in read(f"/runs/{run['id']}")
     assert "Failure at line 9" in read(f"/runs/{run['id']}?attempt={Attempt.objects.first().id}")
     for event in Event.objects.all():
-        assert tell(SENTENCES[event.kind], json.loads(event.body))
+        assert sentence(json.loads(event.body))
 
 
 def test_a_run_that_used_up_its_attempts_shows_where_it_failed(loop, browse, viewer, read):

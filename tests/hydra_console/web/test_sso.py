@@ -11,8 +11,7 @@ from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Event
 from guardrails.refusals import ConflictError
 from guardrails.verification.examination import examine
-from hydra_console.narration import SENTENCES
-from hydra_console.narration.telling import tell
+from hydra_console.narration import sentence
 from tests.support.calls import refusal
 from tests.support.pages import text_of
 from tests.support.servers import free_port
@@ -35,7 +34,7 @@ def set_up(db, provider, settings):
     }
     yield
     assert not examine().faults
-    assert all(tell(SENTENCES[event.kind], json.loads(event.body)) for event in Event.objects.all())
+    assert all(sentence(json.loads(event.body)) for event in Event.objects.all())
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-"""What every route shares. `@operation` states a route's shapes once, for the code and OpenAPI."""
+"""What every route shares. `@endpoint` states a route's shapes once, for the code and OpenAPI."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from inspect import getdoc
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
@@ -14,6 +15,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.views import APIView
 
+from guardrails.accounts.authority import Operation
 from guardrails.accounts.models import Account
 from guardrails.ledger.queries import refuse_if_halted
 from guardrails.ledger.sharing import shared_commit
@@ -55,14 +57,14 @@ class Route(APIView):
 
 
 @dataclass(frozen=True, kw_only=True)
-class operation:  # noqa: N801 (a decorator)
+class endpoint:  # noqa: N801 (a decorator)
     """Turns a method of a `Route` into a handler.
 
     The method gets the path's parts, and the fields of `query` and `body`, as keywords. What it
     returns is rendered with `answer`, unless it is a Response; with a `Paging` query, it returns
     a queryset. Mark it `slow` if it runs a program or calls the network, and `frequent` if
-    it is a write that may share its commit with others. A POST answers a halt before any fault
-    of the request's own, unless its service may go on `during_halt`.
+    it is a write that may share its commit with others. A POST names the operation that it
+    `performs`. If a halt stops that, the halt is answered before any fault of the request's own.
     """
 
     answer: Shape
@@ -71,7 +73,7 @@ class operation:  # noqa: N801 (a decorator)
     status: int = 200
     slow: bool = False
     frequent: bool = False
-    during_halt: bool = False
+    performs: Operation | None = None
 
     def __call__(self, method: Method) -> Method:
         @wraps(method)
@@ -79,7 +81,7 @@ class operation:  # noqa: N801 (a decorator)
             try:
                 return handle(route, request, path)
             except (ValidationError, Http404, InvalidError, LimitError):
-                if request.method == "POST" and not self.during_halt:
+                if self.performs and not self.performs.during_halt(route.actor):
                     refuse_if_halted()
                 raise
 
@@ -127,16 +129,25 @@ class operation:  # noqa: N801 (a decorator)
 
     def _describe(self, handler: Method) -> Method:
         parameters: list[Any] = [self.query] if self.query else []
+        description = getdoc(handler) or ""
         if handler.__name__ == "post":
+            if self.performs is None:
+                raise TypeError(f"{handler.__qualname__} must name the operation that it performs.")
+            description += f"\n\nFor {self.performs.who.described}."
             parameters.append(OpenApiParameter("Idempotency-Key", str, OpenApiParameter.HEADER))
         responses: dict[Any, Any] = {
             self.status: page_shape(self.answer) if self._paged else self.answer,
             ("default", MEDIA_TYPE): Problem,
         }
         name = handler.__qualname__.replace(".", "_")
-        summary = (handler.__doc__ or "").partition("\n")[0]
+        summary = description.partition("\n")[0]
         return extend_schema(
-            name, parameters, request=self.body, responses=responses, summary=summary
+            name,
+            parameters,
+            request=self.body,
+            responses=responses,
+            summary=summary,
+            description=description,
         )(handler)
 
 

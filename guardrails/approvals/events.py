@@ -1,0 +1,70 @@
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from guardrails.rules.events import EventData, saying
+
+
+class ApprovalEvent(EventData):
+    agent: str
+    kind: str
+    summary: str
+    digest: str
+
+
+class ApprovalRequested(ApprovalEvent, kind="approval.requested"):
+    request: Mapping[str, Any]
+    expires_at: datetime
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} asked for approval: {self.summary}"
+
+
+class ApprovalEndorsed(ApprovalEvent, kind="approval.endorsed"):
+    approvers: list[str]
+    required: int
+    comment: str
+    self_approved: bool
+
+    def sentence(self, actor: str, subject: str) -> str:
+        count = f"{len(self.approvers)} of {self.required}"
+        return f"{actor} gave approval {count} to “{self.summary}”{saying(self.comment)}"
+
+
+class ApprovalEnded(ApprovalEvent):
+    reason: str
+
+
+class ApprovalApproved(ApprovalEnded, kind="approval.approved"):
+    approvers: list[str]
+    comment: str
+    self_approved: bool
+
+    def sentence(self, actor: str, subject: str) -> str:
+        own = ", their own request, which nobody else could approve" if self.self_approved else ""
+        return (
+            f"{' and '.join(self.approvers)} approved “{self.summary}”{own}{saying(self.comment)}"
+        )
+
+
+class ApprovalRejected(ApprovalEnded, kind="approval.rejected"):
+    sent_back: bool = False
+    tampering: bool = False
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} rejected “{self.summary}”: {self.reason}"
+
+
+class ApprovalExpired(ApprovalEnded, kind="approval.expired"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"“{self.summary}” expired with no decision"
+
+
+class ApprovalStale(ApprovalEnded, kind="approval.stale"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"“{self.summary}” went stale: {self.reason}"
+
+
+class ApprovalWithdrawn(ApprovalEnded, kind="approval.withdrawn"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} withdrew “{self.summary}”{saying(self.reason)}"

@@ -1,0 +1,141 @@
+from collections.abc import Mapping
+from datetime import datetime
+from uuid import UUID
+
+from guardrails.rules.autonomy import AutonomyLevel
+from guardrails.rules.events import EventData
+
+
+class ActionEvent(EventData):
+    agent: str
+    action: str
+    details_digest: str
+
+
+class ActionAnswered(ActionEvent):
+    level: AutonomyLevel
+    reason: str
+
+
+class ActionAllowed(ActionAnswered, kind="action.allowed"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The gate allowed {self.agent} to '{self.action}' at {self.level.name}"
+
+
+class ActionPending(ActionAnswered, kind="action.pending"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The gate made {self.agent} wait: {self.reason}"
+
+
+class ActionDenied(ActionAnswered, kind="action.denied"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The gate refused {self.agent}: {self.reason}"
+
+
+class ActionClaimed(ActionEvent, kind="action.claimed"):
+    approval: UUID
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{self.agent} claimed its approval to '{self.action}'"
+
+
+class ClaimMismatch(ActionEvent, kind="action.claim_mismatch"):
+    claimed_digest: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{self.agent} tried to claim '{self.action}' with other details than approved"
+
+
+class DetailsErased(ActionEvent, kind="action.details_erased"):
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} erased the details of {self.agent}'s '{self.action}': {self.reason}"
+
+
+class LevelOverridden(EventData, kind="autonomy.overridden"):
+    agent: str
+    previous: AutonomyLevel
+    level: AutonomyLevel
+    until: datetime | None
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        did = f"moved {self.agent} from {self.previous.name} to {self.level.name}"
+        if self.previous == self.level:
+            did = f"kept {self.agent} at {self.level.name}"
+        until = f" until {self.until:%Y-%m-%d %H:%M} UTC" if self.until else ""
+        return f"{actor} {did}{until}: {self.reason}"
+
+
+class OverrideEnded(EventData, kind="autonomy.override_ended"):
+    agent: str
+    previous: AutonomyLevel
+    level: AutonomyLevel
+    ended_at: datetime | None
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{self.agent}'s time at {self.previous.name} ended, and {self.level.name} returned"
+
+
+class ActionMinimumChanged(EventData, kind="autonomy.action_changed"):
+    agent: str
+    action: str
+    old: str | None  # a level's name or ALWAYS_ASK; None where the agent lacks the action
+    new: str | None
+
+    def sentence(self, actor: str, subject: str) -> str:
+        action = f"{self.agent}'s action '{self.action}'"
+        if self.new is None:
+            return f"{actor} removed {action}"
+        needs = "always ask" if self.new == "ALWAYS_ASK" else f"need {self.new}"
+        return f"{actor} set {action} to {needs}"
+
+
+class HoldEvent(EventData):
+    agent: str | None  # None: every agent
+    level: AutonomyLevel
+    reason: str
+    source: str
+    starts_at: datetime
+
+
+class HoldPlaced(HoldEvent, kind="autonomy.hold_placed"):
+    def sentence(self, actor: str, subject: str) -> str:
+        held = f"{self.agent or 'every agent'}, from {self.starts_at:%Y-%m-%d}"
+        return f"A hold at {self.level.name} was set for {held}: {self.reason}"
+
+
+class HoldReleased(HoldEvent, kind="autonomy.hold_released"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The hold at {self.level.name} on {self.agent or 'every agent'} was released"
+
+
+class AgentCeased(EventData, kind="agent.ceased"):
+    agent: str
+    reason: str
+    source: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{self.agent} was ceased, for good: {self.reason}"
+
+
+class SystemHalted(EventData, kind="system.halted"):
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} halted the system: {self.reason}"
+
+
+class ResumeVoted(EventData, kind="system.resume_voted"):
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} voted to resume: {self.reason}"
+
+
+class SystemResumed(EventData, kind="system.resumed"):
+    votes: Mapping[str, str]  # each voter's reason
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The system resumed, on the vote of {' and '.join(self.votes)}"

@@ -1,0 +1,13 @@
+from guardrails.accounts.authority import Operation, anyone
+from guardrails.accounts.roles import ADMINS, AGENT, DECIDERS, SUPERVISORS
+
+ASK = Operation("ask the gate", AGENT)
+CLAIM = Operation("claim an action", AGENT)
+ERASE_DETAILS = Operation("erase an action's details", ADMINS)
+
+LOWER_LEVEL = Operation("lower a level", SUPERVISORS, during_halt=anyone)
+RAISE_LEVEL = Operation("raise a level", ADMINS)
+CHANGE_ACTIONS = Operation("change an agent's actions", ADMINS)
+
+HALT = Operation("halt the system", SUPERVISORS, during_halt=anyone)
+VOTE_TO_RESUME = Operation("vote to resume", DECIDERS, during_halt=anyone)

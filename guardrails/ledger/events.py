@@ -1,0 +1,59 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from guardrails.rules.events import EventData
+from guardrails.rules.verifying import KEY_ROTATED, STARTED
+
+
+class LedgerStarted(EventData, kind=STARTED):
+    public_key: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return "The ledger began, with its first signing key"
+
+
+class LedgerKeyRotated(EventData, kind=KEY_ROTATED):
+    old: str
+    new: str
+    public_key: str
+    proof: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} changed the ledger's signing key from {self.old} to {self.new}"
+
+
+class FaultFound(EventData, kind="ledger.fault_found"):
+    reason: str
+    faults: Sequence[Mapping[str, Any]] = ()
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The ledger failed verification. {self.reason}"
+
+
+class FaultAcknowledged(EventData, kind="ledger.fault_acknowledged"):
+    found: int
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} acknowledged the fault of event {self.found}: {self.reason}"
+
+
+class FaultCleared(EventData, kind="ledger.fault_cleared"):
+    reason: str
+    faults: Sequence[Mapping[str, Any]]
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"Verification no longer finds this fault: {self.reason}"
+
+
+class WitnessAdded(EventData, kind="ledger.witness_added"):
+    key_id: str
+    public_key: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} began to witness the ledger, with the key {self.key_id}"
+
+
+class DemoStarted(EventData, kind="demo.started"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return "The demo began"

@@ -1,0 +1,24 @@
+"""The links in the frame of every page, in the order shown."""
+
+# Words, the name of a route, and an icon of `templates/components/icons.html`.
+NAVIGATION = [
+    ("Inbox", "inbox", "inbox"),
+    ("Requests", "approvals", "requests"),
+    ("Agents", "agents", "agents"),
+    ("Models", "models", "models"),
+    ("Projects", "projects", "projects"),
+    ("Runs", "runs", "runs"),
+    ("Conclave", "agenda", "conclave"),
+    ("Ledger", "ledger", "ledger"),
+    ("Settings", "account", "settings"),
+]
+
+# The tabs of the settings area: words, and the name of a route.
+SETTINGS = [
+    ("Your account", "account"),
+    ("People", "people"),
+    ("Monitors", "monitors"),
+    ("Notifications", "channels"),
+    ("MLflow", "mlflow"),
+    ("Constitution", "constitution"),
+]
