@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from uuid import UUID
 
+from guardrails.ledger.events import HALTED
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.events import EventData
 
@@ -120,7 +121,7 @@ class AgentCeased(EventData, kind="agent.ceased"):
         return f"{self.agent} was ceased, for good: {self.reason}"
 
 
-class SystemHalted(EventData, kind="system.halted"):
+class SystemHalted(EventData, kind=HALTED):
     reason: str
 
     def sentence(self, actor: str, subject: str) -> str:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
+from guardrails.approvals.events import ApprovalApproved
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.queries import ending
@@ -16,7 +17,9 @@ from guardrails.autonomy import events
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.queries import effective_level, interruption, permissions, verdict
+from guardrails.ledger.models import Event
 from guardrails.ledger.prepared import Prepared, insert_one
+from guardrails.ledger.queries import events_about, time_lost_after
 from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
@@ -102,14 +105,15 @@ def erase_details(*, action: Action, reason: str, actor: Actor) -> Action:
 def voidness(action: Action) -> str | None:
     """Why a permission that was once given, by the gate or by people, no longer holds."""
     agent, approval = action.agent, action.approval
-    since = (approval and approval.decided_at) or action.created_at
-    if reason := interruption(agent, level=action.level, since=since):
+    given = _permitting_event(action)
+    if reason := interruption(agent, level=action.level, since=given.seq):
         return reason
     now = verdict(agent, action.name)
     if now.answer is Answer.DENIED or (approval is None and not now.allowed):
         return now.reason
     window = agent.claim_window_seconds
-    if approval and timezone.now() > since + timedelta(seconds=window):
+    waited = timezone.now() - given.at + time_lost_after(given.seq)
+    if approval and waited > timedelta(seconds=window):
         return f"It had to be claimed within {window:,} seconds of its approval."
     return None
 
@@ -129,6 +133,11 @@ class ActionKind(Kind):
 @Prepared
 def _agent(pk: int) -> QuerySet[Agent]:
     return Agent.objects.filter(pk=pk).order_by()
+
+
+def _permitting_event(action: Action) -> Event:
+    approved = action.approval and events_about(action.approval).of(ApprovalApproved).first()
+    return approved or events_about(action).earliest("seq")
 
 
 def _require_approved(action: Action) -> Approval:

@@ -28,6 +28,7 @@ def place_hold(
         reason=reason,
         source=source.label,
         starts_at=starts_at or record.now,
+        immediate=starts_at is None or starts_at <= record.now,
     )
     _record(events.HoldPlaced, hold, record)
     return hold

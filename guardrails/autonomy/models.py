@@ -54,10 +54,10 @@ class HoldQuerySet(models.QuerySet["Hold"]):
     def begun(self) -> Self:
         """Every hold that has ever bound, leaving out those released before they started."""
         bound = Q(released_at=None) | Q(released_at__gt=F("starts_at"))
-        return self.filter(bound, starts_at__lte=timezone.now())
+        return self.filter(Q(immediate=True) | Q(bound, starts_at__lte=timezone.now()))
 
     def in_force(self) -> Self:
-        return self.filter(released_at=None, starts_at__lte=timezone.now())
+        return self.begun().filter(released_at=None)
 
 
 class Hold(models.Model):
@@ -71,6 +71,8 @@ class Hold(models.Model):
     reason = models.TextField()
     source = models.TextField(help_text="The label of whatever placed it.")
     starts_at = models.DateTimeField()
+    # It bound as soon as it was placed, so setting the clock back does not lift it.
+    immediate = models.BooleanField(default=False)
     released_at = models.DateTimeField(null=True)
 
     objects = HoldQuerySet.as_manager()
@@ -81,6 +83,10 @@ class Hold(models.Model):
     @property
     def label(self) -> str:
         return f"hold:{self.pk}"
+
+    @property
+    def has_begun(self) -> bool:
+        return self.immediate or self.starts_at <= timezone.now()
 
 
 class Action(models.Model):

@@ -1,8 +1,11 @@
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 from guardrails.rules.events import EventData
 from guardrails.rules.verifying import KEY_ROTATED, STARTED
+
+HALTED = "system.halted"  # the app that records it declares it
 
 
 class LedgerStarted(EventData, kind=STARTED):
@@ -52,6 +55,14 @@ class WitnessAdded(EventData, kind="ledger.witness_added"):
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} began to witness the ledger, with the key {self.key_id}"
+
+
+class ClockJumped(EventData, kind="system.clock_jumped"):
+    seconds: int  # negative if it was set back
+
+    def sentence(self, actor: str, subject: str) -> str:
+        way = "back" if self.seconds < 0 else "ahead"
+        return f"The server's clock jumped {way} by {timedelta(seconds=abs(self.seconds))}"
 
 
 class DemoStarted(EventData, kind="demo.started"):

@@ -29,6 +29,18 @@ def time_halted(since: datetime, until: datetime, halts: Iterable[Halt] | None =
     return sum((span for span in spans if span > timedelta()), timedelta())
 
 
+def halt_after(seq: int) -> Halt | None:
+    """The first halt that was ordered after event `seq`."""
+    halted = Event.objects.filter(kind=events.HALTED, seq__gt=seq).first()
+    return halted and Halt.objects.filter(pk=halted.subject.removeprefix("halt:")).first()
+
+
+def time_lost_after(seq: int) -> timedelta:
+    """How far the clock has been set back, on balance, since event `seq`."""
+    jumps = Event.objects.of(events.ClockJumped).filter(seq__gt=seq)
+    return timedelta(seconds=max(0, -sum(each.read(events.ClockJumped).seconds for each in jumps)))
+
+
 def events_about(*subjects: Labelled) -> EventQuerySet:
     return Event.objects.filter(subject__in=[subject.label for subject in subjects])
 

@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from guardrails.accounts.models import LEVELS, Agent, Named
 from guardrails.approvals.models import Approval
 from guardrails.ledger.models import Halt
+from guardrails.ledger.queries import halt_after
 from guardrails.playbooks.definition import Playbook, parse
 from guardrails.playbooks.policy import ProjectPolicy
 from guardrails.workshop.chronicle.git import without_credentials
@@ -78,6 +79,7 @@ class Run(models.Model):
     level = models.PositiveSmallIntegerField(choices=LEVELS, null=True)
     allowed_at = models.DateTimeField(null=True)
     woken_at = models.DateTimeField(null=True, help_text="When it last stopped waiting.")
+    woken_seq = models.PositiveBigIntegerField(default=0, help_text="The newest event then.")
     approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="+")
 
     base = models.CharField(max_length=64, blank=True)
@@ -138,7 +140,7 @@ class Run(models.Model):
         """The halt that has stopped this run's work. Nothing is written until it is over."""
         if self.recorded_status not in WORKING or self.sealing:
             return None
-        return Halt.objects.filter(began_at__gte=self.woken_at).first()
+        return halt_after(self.woken_seq)
 
     @property
     def status(self) -> Status:

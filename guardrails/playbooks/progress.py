@@ -6,9 +6,10 @@ from celery import current_app
 
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.services import end_request
-from guardrails.autonomy.queries import effective_level, interruption
+from guardrails.autonomy.queries import effective_level, interruption, was_lowered
 from guardrails.ledger.background import wake
 from guardrails.ledger.models import Event
+from guardrails.ledger.queries import events_about
 from guardrails.ledger.writing import Recorder
 from guardrails.playbooks import events
 from guardrails.playbooks.models import WORKING, Run, Status, Workspace
@@ -51,6 +52,7 @@ def allow(run: Run, record: Recorder) -> None:
 
 def queue(run: Run, record: Recorder) -> None:
     run.recorded_status, run.woken_at, run.patch_due_at = Status.QUEUED, record.now, None
+    run.woken_seq = record.head.seq
     run.save()
     call_worker(run)
 
@@ -96,10 +98,11 @@ def stop_reason(run: Run) -> str | None:
         return f"{agent.name} {'has been ceased' if agent.ceased_at else 'is at LOCKDOWN'}."
     if run.level is None or run.allowed_at is None:
         return None
-    if level < run.level or (agent.lowered_at and agent.lowered_at >= run.allowed_at):
+    started = events_about(run).of(events.RunStarted).earliest("seq").seq
+    if level < run.level or was_lowered(agent, level=run.level, since=started):
         return f"{agent.name}'s level was lowered since the run started."
-    if run.recorded_status in WORKING and run.woken_at:
-        return interruption(agent, level=run.level, since=run.woken_at)
+    if run.recorded_status in WORKING:
+        return interruption(agent, level=run.level, since=run.woken_seq)
     return None
 
 

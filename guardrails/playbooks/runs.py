@@ -9,7 +9,7 @@ from django.utils import timezone
 from guardrails.accounts.models import Actor, Agent
 from guardrails.autonomy.queries import verdict
 from guardrails.ledger.labels import SYSTEM
-from guardrails.ledger.models import Halt
+from guardrails.ledger.queries import halt_after
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
@@ -140,8 +140,8 @@ def _why_due(run: Run) -> tuple[str, str] | None:
         return "stopped", reason
     if run.patch_due_at and run.patch_due_at <= timezone.now():
         late = f"No patch came by {run.patch_due_at:%Y-%m-%d %H:%M:%S %Z}."
-        halts = Halt.objects.filter(began_at__range=(run.woken_at, run.patch_due_at))
-        if halts.exists():
+        halt = halt_after(run.woken_seq)
+        if halt and halt.began_at <= run.patch_due_at:
             return "stopped", f"{late} The system was halted for some of that time."
         return "no_patch", late
     return None

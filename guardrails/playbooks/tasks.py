@@ -20,7 +20,7 @@ def advance(run_id: str) -> None:
 def tend_runs() -> None:
     """Stop the runs that may not go on, and wake those whose message or worker was lost."""
     runs.stop_due_runs()
-    oldest_first = Run.objects.working().only("id").order_by("woken_at")
+    oldest_first = Run.objects.working().only("id").order_by("woken_seq")
     for run in islice(filter(_is_unattended, oldest_first), WOKEN_AT_ONCE):
         progress.call_worker(run)
 

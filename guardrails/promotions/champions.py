@@ -106,7 +106,10 @@ def restore(model: GovernedModel, record: Recorder, *, reason: str, automatic: b
 
 def degraded_readings(model: GovernedModel) -> list[dict[str, Any]]:
     """The present run of degraded readings, oldest first, as an event quotes them."""
-    newest = model.readings.filter(counted=True).order_by("-at", "-id")
+    counted = model.readings.filter(counted=True)
+    if model.newest_reading_at:  # later ones are from before the clock was set back
+        counted = counted.filter(at__lte=model.newest_reading_at)
+    newest = counted.order_by("-at", "-id")
     quoted = newest.values("value", "at", "reported_by")[: min(model.degraded_streak, MOST_QUOTED)]
     return [dict(reading) for reading in quoted][::-1]
 

@@ -122,7 +122,8 @@ class _Watch:
         self.reporter, self.independent = reporter.label, not isinstance(reporter, Agent)
         self.reign, self.trigger = model.reign, model.trigger
         self.is_degraded = self.trigger.config.judge(self.reign.baseline)
-        self.reigning_since = self.reign.began_at - CLOCK_SKEW
+        if (model.newest_reading_at or LONG_AGO) > record.now + CLOCK_SKEW:
+            model.newest_reading_at = None  # no reading is taken so early: the clock was set back
         self.champion = f"{named(self.reign.version, first=True)} of {model.name}"
         self.heard = self.fired = self.alarmed = False
 
@@ -130,9 +131,9 @@ class _Watch:
         model, champion = self.model, self.reign.version
         value, external_id, at, version = report
         newest = model.newest_reading_at or LONG_AGO
+        if not version and (at is None or at >= self._reigning_since):
+            version = champion
         at = at or max(self.record.now, newest)
-        if not version and (at >= self.reigning_since or at < self._registered_at):
-            version = champion  # since it is dated in no former champion's time
         counted = not self.fired and version == champion and at >= newest
         degraded = counted and self.is_degraded(value)
         if counted:
@@ -151,8 +152,13 @@ class _Watch:
         return self.fired and self._roll_back()
 
     @cached_property
-    def _registered_at(self) -> datetime:
-        return self.model.reigns.earliest("event_seq").began_at
+    def _reigning_since(self) -> datetime:
+        """A reading that names no version is about the champion only if it is dated since this."""
+        if self.model.reigns.count() == 1:
+            return LONG_AGO  # there has been no other champion that it could be about
+        if self.reign.began_at > self.record.now:  # the clock was set back
+            return self.record.now - CLOCK_SKEW
+        return self.reign.began_at
 
     def _count(self, degraded: bool) -> None:
         model, trigger = self.model, self.trigger

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,17 +12,19 @@ from typing import Literal
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db import Error, connection
+from django.utils import timezone
 from kombu.exceptions import KombuError
 
+from guardrails.ledger.events import ClockJumped
 from guardrails.ledger.keys import signing_key
-from guardrails.ledger.models import Head
+from guardrails.ledger.models import Event, Head
 from guardrails.playbooks import signing
 from guardrails.refusals import SetupError
 from guardrails.verification.queries import last_verification
 from guardrails.workshop.sandbox import choose_sandbox
 from hydra_console.celery import QUEUE_NAMES, app
 from hydra_console.cli import store
-from hydra_console.health import heartbeats
+from hydra_console.health import clock, heartbeats
 from hydra_console.integrations.credentials import decrypt
 from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.models import Channel, Registry
@@ -34,7 +36,7 @@ LEAST_FREE_BYTES = 256 * 1024 * 1024
 @dataclass(frozen=True)
 class Finding:
     part: str
-    verdict: Literal["ok", "failed", "unknown"]
+    verdict: Literal["ok", "warning", "failed", "unknown"]
     detail: str
     remedy: str = ""
 
@@ -43,6 +45,10 @@ class AilmentError(Exception):
     def __init__(self, detail: str, remedy: str) -> None:
         super().__init__(" ".join(detail.split()))
         self.remedy = remedy
+
+
+class CautionError(AilmentError):
+    """Worth a look, though nothing has stopped working."""
 
 
 def examine() -> Iterator[Finding]:
@@ -61,7 +67,8 @@ def _finding(part: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(part, "ok", redact(check()))
     except AilmentError as ailment:
-        return Finding(part, "failed", redact(str(ailment)), ailment.remedy)
+        found = Finding(part, "failed", redact(str(ailment)), ailment.remedy)
+        return replace(found, verdict="warning") if isinstance(ailment, CautionError) else found
     except SetupError as error:  # its message says how to mend it
         return Finding(part, "failed", str(error))
 
@@ -75,7 +82,7 @@ def _kept_in_the_database() -> dict[str, Callable[[], str]]:
         "well, give them all the same REDIS_URL, or add a worker.",
     }
     beats = {name: partial(_heartbeat, name, remedy) for name, remedy in remedies.items()}
-    return {**beats, "keys": _keys, "ledger": _ledger}
+    return {**beats, "keys": _keys, "ledger": _ledger, "clock": _clock}
 
 
 def _database() -> str:
@@ -172,6 +179,17 @@ def _ledger() -> str:
             "Run `hydra-console ledger verify` for every fault, and see the ledger's page.",
         )
     return f"Whole through event {last.seq:,}, as verified {_ago(last.finished_at)}."
+
+
+def _clock() -> str:
+    newest = Event.objects.last()
+    if jump := clock.recent_jump():
+        said = f"{jump.read(ClockJumped).sentence('', '')}, {_ago(jump.at)}."
+    elif newest and newest.at > timezone.now() + clock.SMALLEST_JUMP:
+        said = f"The ledger's newest event is dated {_ago(newest.at)}."
+    else:
+        return "No jump has been seen in the last day."
+    raise CautionError(said, "Check the time of every machine that runs a part of the console.")
 
 
 def _sandbox() -> str:

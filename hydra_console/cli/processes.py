@@ -19,6 +19,7 @@ from granian.log import LogLevels
 
 from guardrails.refusals import SetupError
 from hydra_console.celery import app
+from hydra_console.runtime.scheduling import Scheduler
 
 # Audits have a queue of their own, so that a long one delays no trigger or notification.
 # Threads start on demand; a silent channel or registry holds one until it times out.
@@ -94,4 +95,4 @@ class _Scheduler(Beat):
 
 def run_scheduler() -> None:
     # The schedule is kept in memory, so any number of schedulers may run.
-    _Scheduler(app=app, scheduler="celery.beat:Scheduler", quiet=True, max_interval=1).run()
+    _Scheduler(app=app, scheduler=Scheduler, quiet=True, max_interval=1).run()

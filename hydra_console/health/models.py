@@ -17,4 +17,4 @@ class Heartbeat(models.Model):
 
     @property
     def is_fresh(self) -> bool:
-        return timezone.now() - self.at < SILENT_AFTER
+        return abs(timezone.now() - self.at) < SILENT_AFTER  # the clock may have been set back

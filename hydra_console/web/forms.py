@@ -35,6 +35,7 @@ class Done:
 
     message: str
     to: str = ""
+    is_warning: bool = False  # it was done, but perhaps not as they hoped
     secret: str = field(default="", repr=False)  # shown once, in the form's place
     command: str = field(default="", repr=False)  # something to paste, shown with the secret
 
@@ -120,7 +121,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
         to = done.to or self._origin()
         if done.secret:
             return self._show(200, done=done, to=to)
-        messages.success(self.request, done.message)
+        (messages.warning if done.is_warning else messages.success)(self.request, done.message)
         return HttpResponseClientRedirect(to) if self.request.htmx else redirect(to)
 
     def _show(self, status: int, **context: Any) -> HttpResponse:

@@ -17,9 +17,10 @@ from django_htmx.middleware import HtmxDetails
 
 from conclave.track_record import TrackRecord, track_records
 from guardrails.accounts.models import Agent, Person
-from guardrails.ledger.models import Halt
+from guardrails.ledger.models import Event, Halt
 from guardrails.ledger.queries import current_halt
 from guardrails.playbooks.constitution import Constitution, current_constitution
+from hydra_console.health.clock import recent_jump
 from hydra_console.health.heartbeats import CHECKS
 from hydra_console.health.models import Heartbeat
 
@@ -39,6 +40,10 @@ class Facts:
     def checks(self) -> Heartbeat | None:
         """When a worker last ran what the scheduler sent."""
         return Heartbeat.objects.filter(name=CHECKS).first()
+
+    @cached_property
+    def clock_jump(self) -> Event | None:
+        return recent_jump()
 
     @cached_property
     def constitution(self) -> Constitution:

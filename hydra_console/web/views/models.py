@@ -1,5 +1,6 @@
 """Models: their champions, their live fitness and their policy."""
 
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils import timezone
 
 from guardrails.accounts.models import Agent
 from guardrails.ledger.models import Halt
@@ -116,6 +118,11 @@ class ReportReading(ServiceForm[GovernedModel]):
     def prepare(self) -> None:
         self.initial["version"] = self.subject.reign.version
 
+    def clean_at(self) -> datetime | None:
+        """The field has no seconds, so a time in this minute means now."""
+        at: datetime | None = self.cleaned_data["at"]
+        return None if at == timezone.now().replace(second=0, microsecond=0) else at
+
     def perform(self, **fields: Any) -> Done:
         reports = [readings.Report(**fields)]
         tally = readings.report_readings(model=self.subject, reports=reports, actor=self.actor)
@@ -123,7 +130,10 @@ class ReportReading(ServiceForm[GovernedModel]):
             return Done(f"That fired the trigger. The champion is {named(tally.champion)} again.")
         if tally.counted:
             return Done("The reading is counted.")
-        return Done("The reading is kept but not counted: it is late, or about a former champion.")
+        return Done(
+            "The reading is kept but not counted: it is late, or about a former champion.",
+            is_warning=True,
+        )
 
 
 class ChampionAt(forms.Form):

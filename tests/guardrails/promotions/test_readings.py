@@ -85,10 +85,42 @@ def test_a_reading_about_another_version_is_not_counted(promote, report, later, 
     assert ok(report(*[{"value": BAD, **about}] * 3))["counted"] == 0
 
 
-def test_a_reading_dated_before_any_champion_is_taken_for_the_present_one(promote, report):
+@pytest.mark.parametrize("age", [0.2, 10, 60 * 24 * 21])
+def test_readings_dated_before_the_promotion_are_kept_but_not_counted(promote, report, age):
     promote("v2")
 
-    assert ok(report({"value": BAD, "at": minutes(-10)}))["counted"] == 1
+    answer = ok(report(*[{"value": BAD, "at": minutes(-age)}] * 3))
+
+    assert (answer["champion"], answer["counted"], answer["ignored"]) == ("v2", 0, 3)
+
+
+def test_readings_from_before_registration_count_for_the_first_champion(report):
+    assert ok(report({"value": GOOD, "at": minutes(-10)}))["counted"] == 1
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_readings_still_count_after_the_clock_is_set_back(promote, report, later, events, dated):
+    promote("v2")
+    ok(report(GOOD))
+    later(hours=-1)
+
+    answer = ok(report(*[{"value": BAD, "at": minutes(0)} if dated else BAD] * 3))
+
+    assert answer["rolled_back"]
+    [event] = events("model.rolled_back")
+    assert [reading["value"] for reading in event.data["readings"]] == [BAD] * 3
+
+
+def test_a_reading_typed_in_for_this_minute_counts_after_another(
+    report, browse, supervisor, model, time_machine
+):
+    time_machine.move_to((timezone.now() + timedelta(minutes=1)).replace(second=30), tick=False)
+    ok(report(GOOD))
+    typed = {"version": "v1", "value": GOOD, "at": f"{timezone.now():%Y-%m-%dT%H:%M}"}
+
+    browse(supervisor).post("/models/digits/report", typed)
+
+    assert model.readings.filter(counted=True).count() == 2
 
 
 def test_a_clock_may_be_a_minute_ahead_and_silences_nobody(report):

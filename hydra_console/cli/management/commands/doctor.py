@@ -24,5 +24,5 @@ class Command(ConsoleCommand):
                 self.stdout.write(f"{finding.verdict:<9}{finding.part:<16}{finding.detail}")
                 if finding.remedy:
                     self.stdout.write(f"{'':<25}{finding.remedy}")
-        if any(finding.verdict != "ok" for finding in findings):
+        if any(finding.verdict not in ("ok", "warning") for finding in findings):
             sys.exit(1)
