@@ -38,6 +38,11 @@ HYDRA_BASE_URL = env.str(
     ),
 ).rstrip("/")
 HYDRA_PLAYBOOK = env.str("HYDRA_PLAYBOOK", "")
+HYDRA_TOOLCHAINS = tuple(
+    Path(folder).expanduser().absolute()
+    for folder in env.str("HYDRA_TOOLCHAINS", "").split(":")
+    if folder
+)
 HYDRA_RATE_LIMIT = env.int("HYDRA_RATE_LIMIT", 500, validate=validate.Range(min=0))
 HYDRA_VERIFY_SECONDS = env.int("HYDRA_VERIFY_SECONDS", 30, validate=validate.Range(min=1))
 HYDRA_WEB_PROCESSES = env.int("HYDRA_WEB_PROCESSES", 1, validate=validate.Range(min=1))

@@ -65,8 +65,20 @@ class Suite(Shape):
     test: Annotated[list[Word], Field(min_length=1)]
     lint: list[Word] = []
     tests: Annotated[list[Pattern], Field(min_length=1)]
-    needs: list[InnerPath] = []
+    needs: list[Word] = []
     env: dict[VariableName, Word] = {}
+
+    @property
+    def needed_paths(self) -> list[str]:
+        """Give `needs` as paths from the repository's top."""
+        return [_inner_path(posixpath.join(self.root, path)) for path in self.needs]
+
+    @model_validator(mode="after")
+    def _needs_no_secret(self) -> Self:
+        for path in self.needed_paths:
+            if matches([".env", ".env.*", ".envrc"], path):
+                raise ValueError(f"{path} may hold secrets, so it is never lent. Use `env`.")
+        return self
 
     @model_validator(mode="after")
     def _writes_both_reports(self) -> Self:

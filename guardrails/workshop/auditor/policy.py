@@ -1,6 +1,7 @@
 """What a project may set about its audits."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from guardrails.refusals import InvalidError
 from guardrails.workshop.auditor.gad import RULES
@@ -16,6 +17,7 @@ class AuditPolicy:
     time_limit: float = 60
     gad_rules_off: tuple[str, ...] = ()
     protected_paths: tuple[str, ...] = ()
+    toolchains: tuple[Path, ...] = ()  # folders outside /usr whose programs a suite may run
 
     def __post_init__(self) -> None:
         if not 0 <= self.coverage_floor <= 100:

@@ -20,7 +20,8 @@ def audit(tmp_path, repository):
         return subprocess.run(
             [
                 *(Path(sys.executable).with_name("hydra-console"), "audit", repository.path),
-                *("--patch", "-", *options),
+                *(() if patch is None else ("--patch", "-")),
+                *options,
             ],
             input=patch,
             env=os.environ
@@ -90,3 +91,30 @@ def test_the_repositorys_own_environment_is_used(audit, repository):
 
     assert done.returncode == 2
     assert f"{repository.path}/.venv/bin/python has no pytest" in done.stderr
+
+
+def test_a_branch_is_audited_against_where_it_parted_from_its_target(audit, repository, tmp_path):
+    repository.git("switch", "-qc", "feature")
+    repository.commit(CARELESS_DIVIDE)
+    repository.git("switch", "-q", "main")
+    repository.commit({"later.py": "import os\n"})
+    # As a CI job checks it out: without the files of any other commit.
+    repository.path = repository.clone(
+        tmp_path / "clone", "--filter=blob:none", "--branch=feature"
+    ).path
+
+    done = audit(None, "--base", "origin/main", "--format", "github", "--coverage-floor", "0")
+
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[-2:] == [
+        "::error file=calculator.py,line=10,title=gad_compliance::calculator.py:10 Divides by `b`"
+        " without handling division by zero.",
+        "::notice title=verdict::Failed with 2 findings (gad_compliance).",
+    ]
+
+
+def test_a_root_that_is_not_in_the_base_is_no_clean_report(audit, repository):
+    done = audit(repository.patch(CAREFUL_DIVIDE), "--root", "./backend/", "--format", "gitlab")
+
+    assert done.returncode == 2
+    assert json.loads(done.stdout)[0]["description"] == "The base commit has no folder backend."

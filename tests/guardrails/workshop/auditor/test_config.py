@@ -52,6 +52,7 @@ def test_no_pattern_exempts_the_file_itself():
         (SUITE + 'root = "../web"', "must be a relative path"),
         (SUITE + 'needs = ["/etc"]', "must be a relative path"),
         (SUITE + 'needs = [".git/config"]', "must be a relative path"),
+        (SUITE + 'needs = [".env"]', "may hold secrets"),
         (SUITE + SUITE, "Two suites are named 'web'"),
         (SUITE.encode("utf-16"), "not UTF-8"),
         pytest.param("#" * 100_001, "100,000 bytes at most", id="long"),
