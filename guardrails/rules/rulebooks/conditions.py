@@ -1,0 +1,232 @@
+"""Compiles and evaluates CEL. Whatever goes wrong while evaluating raises UnevaluableError."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from cel_expr_python import cel
+
+from guardrails.refusals import InvalidError
+from guardrails.rules.autonomy import AutonomyLevel
+from guardrails.rules.rulebooks.outline import (
+    ARITHMETIC,
+    ORDERING,
+    Brackets,
+    Operand,
+    every_operand,
+    is_string,
+    outline,
+)
+from guardrails.rules.rulebooks.rewriting import rewrite
+from guardrails.rules.rulebooks.rulebook import Call
+from guardrails.rules.rulebooks.variables import VARIABLES, UnevaluableError
+from guardrails.rules.rulebooks.work import (
+    MOST_FOR_A_CONDITION,
+    MOST_FOR_A_REQUEST,
+    Size,
+    Source,
+    combined,
+    cost_of,
+)
+
+DEEPEST = 50
+TOO_MUCH_WORK = "these details would take too much work"
+
+_BOOL, _INT, _DOUBLE, _ERROR = cel.Type.BOOL, cel.Type.INT, cel.Type.DOUBLE, cel.Type.ERROR
+# Of CEL's extension for strings, these can multiply a text's length or search in quadratic time.
+_UNBOUNDED = ("format", "indexOf", "join", "lastIndexOf", "replace")
+_TYPES = {"string": "text", "int64": "a number", "double": "a number", "null_type": "null"}
+
+
+class Expression:
+    """A rule's `when`, or a budget's `sum`."""
+
+    def __init__(self, text: str, *, gives_number: bool = False) -> None:
+        self.text = text
+        _compile(text, disable_check=True)
+        self.outline = outline(text)
+        self.marks: set[str] = set()  # that it looks for in session.marks
+        self.has_arithmetic = False
+        for operand, following in every_operand(self.outline):
+            _refuse_mistaken_level(operand, following)
+            _refuse_unbounded_call(operand)
+            self.has_arithmetic |= operand.after in ARITHMETIC
+            if following and following.path == ["session", "marks"] and operand.literal:
+                self.marks.add(operand.literal.strip("'\""))
+        self.cost = cost_of(self.outline)
+        self.program = _compile(rewrite(self.outline))
+        wanted = (_INT, _DOUBLE) if gives_number else (_BOOL,)
+        if self.program.return_type() not in (*wanted, cel.Type.DYN):
+            raise InvalidError(f"it must give {'a number' if gives_number else 'true or false'}.")
+
+
+class ExpressionSet:
+    """The expressions that one action's calls may need."""
+
+    def __init__(self, *, denying: Collection[Expression], other: Collection[Expression]) -> None:
+        self.denying, self.other = denying, other
+        self.cost = combined(each.cost for each in (*denying, *other))
+
+    def on(self, call: Call) -> "Evaluator":
+        return Evaluator(self, call)
+
+
+class Evaluator:
+    """Evaluates expressions for one call. It converts only the fields that they read, once."""
+
+    def __init__(self, expressions: ExpressionSet, call: Call) -> None:
+        self.call = call
+        self.variables: dict[str, Any] = {}
+        self.data: dict[str, Any] = {}
+        self.sizes: dict[Source, Size] = {}
+        self.unreadable: dict[Source, str] = {}
+        for source in expressions.cost.sources:
+            try:
+                self.sizes[source] = self._read(*source)
+            except UnevaluableError as error:
+                self.unreadable[source] = str(error)
+        self.activation = _environment().Activation(self.data)
+        self.refused: dict[Expression, str] = {}
+        if self.unreadable or expressions.cost.steps(self.sizes) > MOST_FOR_A_CONDITION:
+            self._refuse_some(expressions)
+
+    def holds(self, condition: Expression) -> bool:
+        value = self._evaluate(condition)
+        if value.type() == _BOOL:
+            return value.value() is True
+        raise UnevaluableError(_cause(value, condition) or "it gave neither true nor false")
+
+    def amount(self, expression: Expression) -> Decimal:
+        value = self._evaluate(expression)
+        if value.type() not in (_INT, _DOUBLE):
+            raise UnevaluableError(_cause(value, expression) or "its amount is no number")
+        # Fifteen digits drop the error of binary arithmetic: 19.99 * 3 is then 59.97.
+        number = value.value()
+        amount = Decimal(f"{number:.15g}" if expression.has_arithmetic else repr(number))
+        if not amount.is_finite() or amount < 0:
+            raise UnevaluableError("its amount is negative, or no number")
+        return amount
+
+    def _evaluate(self, expression: Expression) -> cel.Value:
+        if self.refused and expression in self.refused:
+            raise UnevaluableError(self.refused[expression])
+        try:
+            return expression.program.eval(self.activation)
+        except RuntimeError:  # the library's limit on the rounds of loops
+            raise UnevaluableError(TOO_MUCH_WORK) from None
+
+    def _read(self, variable: str, field: str | None) -> Size:
+        if variable not in self.variables:
+            try:
+                self.variables[variable] = VARIABLES[variable].value(self.call)
+            except UnevaluableError as error:
+                self.variables[variable] = error
+        if isinstance(value := self.variables[variable], UnevaluableError):
+            raise value
+        counts = [0, 0, 0]
+        if field is None or not isinstance(value, dict):
+            self.data[variable] = _checked(value, counts, DEEPEST)
+        else:
+            fields = self.data.setdefault(variable, {})
+            if field in value:
+                fields[field] = _checked(value[field], counts, DEEPEST)
+        return Size(*counts)
+
+    def _refuse_some(self, expressions: ExpressionSet) -> None:
+        steps = {}
+        for each in (*expressions.denying, *expressions.other):
+            if causes := [why for at, why in self.unreadable.items() if at in each.cost.sources]:
+                self.refused[each] = min(causes)
+            elif (estimate := each.cost.steps(self.sizes)) > MOST_FOR_A_CONDITION:
+                self.refused[each] = TOO_MUCH_WORK
+            else:
+                steps[each] = estimate
+        # Denials do not share the request's limit, so that no added rule can turn one into an ask.
+        if sum(steps.get(each, 0) for each in expressions.other) > MOST_FOR_A_REQUEST:
+            self.refused |= dict.fromkeys(expressions.other, TOO_MUCH_WORK)
+
+
+def _checked(value: Any, counts: list[int], depth: int) -> Any:
+    """`value` as the library can take it. Adds its `Size` to `counts`."""
+    counts[0] += 1
+    if isinstance(value, str):
+        if "\0" in value:  # the library would cut the text there
+            raise UnevaluableError("a text that it reads holds a NUL character")
+        counts[1] += len(value)
+    elif isinstance(value, list | dict):
+        if not depth:
+            raise UnevaluableError(f"what it reads is nested more than {DEEPEST} deep")
+        counts[2] = max(counts[2], len(value))
+        if isinstance(value, list):
+            return [_checked(item, counts, depth - 1) for item in value]
+        return {_checked(k, counts, 0): _checked(v, counts, depth - 1) for k, v in value.items()}
+    elif isinstance(value, int) and abs(value) >= 2**63:
+        return float(value)
+    return value
+
+
+def _cause(value: cel.Value, expression: Expression) -> str | None:
+    """The library's error in other words, since it may quote the details."""
+    if value.type() != _ERROR:
+        return None
+    message = str(value.value())
+    if missing := re.fullmatch(r'NOT_FOUND: Key not found in map : "(.*)"', message, re.DOTALL):
+        is_written = missing[1] in re.findall(r"[\w-]+", expression.text)
+        return f"the field '{missing[1]}' is missing" if is_written else "a field is missing"
+    if types := re.fullmatch(
+        r"UNKNOWN: No matching overloads found : \S+\((\w+), (\w+)\)", message
+    ):
+        left, right = (_TYPES.get(name, f"a {name}") for name in types.groups())
+        return f"it found {left} beside {right}"
+    if "divide by zero" in message:
+        return "it divides by zero, or finds no number"
+    return "a value is not of the kind that it needs"
+
+
+def _refuse_mistaken_level(operand: Operand, following: Operand | None) -> None:
+    """What compiles, but cannot do what its author meant."""
+    for one, other in ((operand, following), (following, operand)):
+        if one and other and one.parts == ["level"]:
+            if operand.after in ORDERING:
+                raise InvalidError("a level is a name. Write level in ['SEMI_AUTO', 'AUTONOMOUS'].")
+            name = (other.literal or "").strip("'\"")
+            if operand.after in ("==", "!=") and name and name not in AutonomyLevel.__members__:
+                raise InvalidError(f"the levels are {', '.join(AutonomyLevel.__members__)}.")
+
+
+def _refuse_unbounded_call(operand: Operand) -> None:
+    for name, part in zip(operand.parts, operand.parts[1:], strict=False):
+        if not isinstance(part, Brackets) or part.opening != "(":
+            continue
+        if name in (*_UNBOUNDED, "bind"):
+            raise InvalidError(f"{name}() is not offered, since its work has no bound.")
+        if name == "matches" and part.operands:
+            pattern = part.operands[-1]
+            if not is_string(pattern.literal or "") or pattern.before not in ("", ","):
+                raise InvalidError("the pattern of matches() must be one text in quotes.")
+            trial = _compile(f"''.matches({pattern.literal})").eval()
+            if trial.type() == _ERROR:
+                raise InvalidError(f"{str(trial.value()).partition(': ')[2]}.")
+
+
+def _compile(text: str, *, disable_check: bool = False) -> cel.Expression:
+    try:
+        return _environment().compile(text, disable_check=disable_check)
+    except RuntimeError as error:
+        first_line = str(error).splitlines()[0]
+        cause = re.sub(
+            r"^\w+: (ERROR: <input>:\S+ )?| \(in container ''\)| \[\w+\]$", "", first_line
+        )
+        if "undeclared reference" in cause:
+            cause += f". A condition sees {', '.join(VARIABLES)}, and text goes in quotes"
+        raise InvalidError(f"{cause}.") from None
+
+
+@cache
+def _environment() -> cel.Env:
+    return cel.NewEnv(
+        config=cel.NewEnvConfigFromYaml("extensions: [{name: strings}, {name: bindings}]"),
+        variables={name: cel.Type(each.cel_type) for name, each in VARIABLES.items()},
+    )

@@ -1,0 +1,144 @@
+"""What a rulebook answers to one call: the strictest matching rule wins, whatever the order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Context, Decimal, Inexact
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from guardrails.rules.autonomy import PERMISSIONS, Answer, AutonomyLevel, Verdict, decide
+from guardrails.rules.rulebooks.rulebook import Call, CompiledRulebook, Rule
+from guardrails.rules.rulebooks.variables import UnevaluableError
+
+if TYPE_CHECKING:
+    from guardrails.rules.rulebooks.conditions import Evaluator
+
+# Enough digits to add any two JSON numbers without rounding.
+EXACT = Context(prec=1000, traps=[Inexact])
+
+
+class Cause(StrEnum):
+    RULE = "rule"  # its `then` is ask
+    RULE_LEVEL = "rule_level"  # it allows only at a higher level
+    BUDGET = "budget"
+    UNEVALUABLE = "unevaluable"
+    LEVEL = "level"  # the agent's own minimum for the action; no rule
+    DEFAULT = "default"  # nothing matched; no rule
+
+
+@dataclass(frozen=True)
+class Demand:
+    """One reason why a person must decide."""
+
+    cause: Cause
+    rule: Rule | None
+    words: str
+
+    @property
+    def grantable(self) -> bool:
+        return bool(self.rule and self.rule.grantable and self.cause is not Cause.UNEVALUABLE)
+
+
+@dataclass(frozen=True)
+class Judgement(Verdict):
+    rule: str | None = None  # the name of the rule that decided
+    demands: tuple[Demand, ...] = ()  # all that ask, if the answer is pending
+    matched: tuple[Rule, ...] = ()  # with those that could not be evaluated
+    spends: Mapping[Rule, Decimal] = field(default_factory=dict)  # of budgets, if it is allowed
+
+    @property
+    def approvals(self) -> int:
+        return max((each.rule.approvals for each in self.demands if each.rule), default=1)
+
+    @property
+    def is_unevaluable(self) -> bool:
+        return any(each.cause is Cause.UNEVALUABLE for each in self.demands)
+
+    @property
+    def marks(self) -> set[str]:
+        """What the session gets once the call is allowed or claimed."""
+        return {rule.mark for rule in self.matched if rule.mark}
+
+
+def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
+    by_level = decide(call.action, call.level, call.permissions)
+    if rulebook is None or call.level is AutonomyLevel.LOCKDOWN:
+        return Judgement(by_level.answer, by_level.reason, demands=_level_demands(by_level))
+    rules = rulebook.rules_for(call.action)
+    evaluator = rules.expressions.on(call)
+    matched, demands = _match(rules.rules, evaluator)
+    failed = [demand.rule for demand in demands]
+    sure = [rule for rule in matched if rule not in failed]
+    asked = f"'{call.action}' at {call.level.name}"
+
+    if denying := next((rule for rule in sure if rule.then is Answer.DENIED), None):
+        reason = f"{asked} is denied by the rule '{denying.name}'."
+        return Judgement(Answer.DENIED, reason, denying.name, matched=matched)
+
+    spends: dict[Rule, Decimal] = {}
+    demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in sure])
+    demands += _level_demands(by_level)
+    if demands:
+        return _pending(asked, demands, matched)
+    if allowing := next((rule for rule in sure if rule.then is Answer.ALLOWED), None):
+        reason = f"{asked} is allowed by the rule '{allowing.name}'."
+        return Judgement(Answer.ALLOWED, reason, allowing.name, matched=matched, spends=spends)
+    # Once a rule names one of the agent's own actions, only a rule can allow it.
+    if by_level.allowed and (call.action in PERMISSIONS or not rules.decides):
+        return Judgement(Answer.ALLOWED, by_level.reason, matched=matched)
+    if rulebook.default is Answer.PENDING:
+        return _pending(asked, [Demand(Cause.DEFAULT, None, "no rule matches it")], matched)
+    return Judgement(Answer.DENIED, f"{asked} is denied: no rule matches it.", matched=matched)
+
+
+def _match(
+    rules: tuple[Rule, ...], evaluator: "Evaluator"
+) -> tuple[tuple[Rule, ...], list[Demand]]:
+    matched, demands = [], []
+    for rule in rules:
+        try:
+            if rule.when is None or evaluator.holds(rule.when):
+                matched.append(rule)
+        except UnevaluableError as error:
+            matched.append(rule)
+            demands.append(_unevaluable(rule, error))
+    return tuple(matched), demands
+
+
+def _demand(
+    rule: Rule, call: Call, evaluator: "Evaluator", spends: dict[Rule, Decimal]
+) -> Demand | None:
+    """Why this matching rule asks, if it does. Otherwise its amount is put in `spends`."""
+    if rule.then is Answer.PENDING:
+        return Demand(Cause.RULE, rule, f"the rule '{rule.name}' asks")
+    if budget := rule.budget:
+        try:
+            spends[rule] = evaluator.amount(budget.sum) if budget.sum else Decimal(1)
+        except UnevaluableError as error:
+            return _unevaluable(rule, error)
+    if call.level < rule.level:
+        words = f"the rule '{rule.name}' allows it only from {rule.level.name}"
+        return Demand(Cause.RULE_LEVEL, rule, words)
+    if budget and EXACT.add(call.spent(rule), spends[rule]) > budget.limit:
+        return Demand(Cause.BUDGET, rule, f"it would pass the budget of the rule '{rule.name}'")
+    return None
+
+
+def _unevaluable(rule: Rule, error: UnevaluableError) -> Demand:
+    hidden = ", which might deny it," if rule.then is Answer.DENIED else ""
+    words = f"the rule '{rule.name}'{hidden} could not be evaluated ({error})"
+    return Demand(Cause.UNEVALUABLE, rule, words)
+
+
+def _level_demands(by_level: Verdict) -> tuple[Demand, ...]:
+    if by_level.answer is not Answer.PENDING:
+        return ()
+    return (Demand(Cause.LEVEL, None, by_level.reason.rpartition(": ")[2].removesuffix(".")),)
+
+
+def _pending(asked: str, demands: list[Demand], matched: tuple[Rule, ...]) -> Judgement:
+    """The rule that is named is the one that needs the most people."""
+    demands.sort(key=lambda each: -each.rule.approvals if each.rule else 0)
+    reason = f"{asked} needs approval: {'; '.join(each.words for each in demands)}."
+    first = demands[0].rule
+    return Judgement(Answer.PENDING, reason, first and first.name, tuple(demands), matched)
