@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import field
 from datetime import datetime
 from uuid import UUID
 
@@ -13,9 +14,22 @@ class ActionEvent(EventData):
     details_digest: str
 
 
-class ActionAnswered(ActionEvent):
+class RulesApplied(EventData):
+    """What a call that goes ahead leaves behind."""
+
+    agent: str
+    session: str = ""
+    marks: Sequence[str] = ()  # that it set
+    spends: Mapping[str, str] = field(default_factory=dict)  # each budget's `Spend.digest`
+
+
+class ActionAnswered(ActionEvent, RulesApplied):
     level: AutonomyLevel
     reason: str
+    amendable: bool = False
+    rule: str = ""
+    rulebook: str = ""
+    rulebook_version: int | None = None
 
 
 class ActionAllowed(ActionAnswered, kind="action.allowed"):
@@ -33,7 +47,7 @@ class ActionDenied(ActionAnswered, kind="action.denied"):
         return f"The gate refused {self.agent}: {self.reason}"
 
 
-class ActionClaimed(ActionEvent, kind="action.claimed"):
+class ActionClaimed(ActionEvent, RulesApplied, kind="action.claimed"):
     approval: UUID
 
     def sentence(self, actor: str, subject: str) -> str:
@@ -52,6 +66,38 @@ class DetailsErased(ActionEvent, kind="action.details_erased"):
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} erased the details of {self.agent}'s '{self.action}': {self.reason}"
+
+
+class RulebookSaved(EventData, kind="rulebook.saved"):
+    version: int
+    sha256: str
+    first_names: Mapping[str, str]
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} saved version {self.version} of the rulebook {subject}"
+
+
+class RulebookAttached(EventData, kind="rulebook.attached"):
+    agent: str
+    rulebook: str | None
+    version: int | None
+    previous: str | None
+
+    def sentence(self, actor: str, subject: str) -> str:
+        if self.rulebook is None:
+            return f"{actor} took the rulebook {self.previous} away from {self.agent}"
+        return f"{actor} made {self.agent} follow the rulebook {self.rulebook}"
+
+
+class RulebookApplied(RulesApplied, kind="rulebook.applied"):
+    """For a promotion, a run, a seal or a rollback, which have no action of their own."""
+
+    action: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        did = [f"drew on the budget of '{rule}'" for rule in self.spends]
+        did += [f"set the mark '{mark}'" for mark in self.marks]
+        return f"{self.agent}'s '{self.action}' {' and '.join(did)}"
 
 
 class LevelOverridden(EventData, kind="autonomy.overridden"):

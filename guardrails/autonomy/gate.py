@@ -1,6 +1,7 @@
 """The action gate: an agent asks, perhaps waits for people, and claims what they approved."""
 
 import hashlib
+import json
 from datetime import timedelta
 from typing import Any, cast
 
@@ -11,37 +12,51 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.events import ApprovalApproved
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval, Status
-from guardrails.approvals.queries import ending
+from guardrails.approvals.queries import approvers, ending
 from guardrails.approvals.services import make_stale, open_request
 from guardrails.autonomy import events
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.judging import Question, asking_again
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
-from guardrails.autonomy.queries import effective_level, interruption, permissions, verdict
+from guardrails.autonomy.queries import effective_level, interruption
+from guardrails.autonomy.titles import plain_summary
 from guardrails.ledger.models import Event
 from guardrails.ledger.prepared import Prepared, insert_one
 from guardrails.ledger.queries import events_about, time_lost_after
 from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
-from guardrails.rules.autonomy import Answer, decide
+from guardrails.rules.autonomy import Answer
 from guardrails.rules.text import require_line, require_text
 
 LARGEST_DETAILS = 64 * 1024  # bytes of canonical JSON
+LONGEST_SESSION = 256
 ANSWERS: dict[Answer, type[events.ActionAnswered]] = {
     Answer.ALLOWED: events.ActionAllowed,
     Answer.PENDING: events.ActionPending,
     Answer.DENIED: events.ActionDenied,
 }
+QUOTED_IF_SET = ("session", "amendable", "rule", "rulebook", "rulebook_version")
 
 
-def ask(*, action: str, details: Any = None, actor: Actor) -> Action:
+def ask(
+    *,
+    action: str,
+    details: Any = None,
+    session: str = "",
+    amendable: bool = False,
+    actor: Actor,
+) -> Action:
     """Answer `allowed`, `pending` or `denied`. Every answer is recorded, a denial too."""
     with ASK.writing(actor, actor) as record:
         [agent] = _agent(cast(Agent, actor).pk)
         name = require_line(action, "The action")
         details_json = _canonical(details)
-        level = effective_level(agent)
-        decision = decide(name, level, permissions(agent))
+        session = require_line(session, "The session", longest=LONGEST_SESSION, optional=True)
+        # Rules judge the details as they are stored, so that judging again gives the same answer.
+        question = Question(agent, name, json.loads(details_json), session)
+        decision, rulebook = question.judge(), question.rulebook
         asked = Action(
             agent=agent,
             name=name,
@@ -49,16 +64,31 @@ def ask(*, action: str, details: Any = None, actor: Actor) -> Action:
             details_digest=hashlib.sha256(details_json.encode()).hexdigest(),
             answer=decision.answer,
             reason=decision.reason,
-            level=level,
+            level=question.call.level,
             created_at=record.now,
+            session=session,
+            amendable=amendable,
+            rule=decision.rule or "",
+            rulebook=rulebook.name if rulebook else "",
+            rulebook_version=rulebook.version if rulebook else None,
         )
-        record(ANSWERS[decision.answer], asked, **_about(asked), level=level, reason=asked.reason)
+        optional = {name: getattr(asked, name) for name in QUOTED_IF_SET}
+        if decision.allowed:
+            optional |= question.apply(decision, record)
+        record(
+            ANSWERS[decision.answer],
+            asked,
+            **_about(asked),
+            level=question.call.level,
+            reason=asked.reason,
+            **_those_set(optional),
+        )
         if decision.answer is Answer.PENDING:
             asked.approval = open_request(
                 ActionKind.name,
                 agent,
                 record,
-                summary=f"Allow '{name}' once for {agent.name}",
+                summary=plain_summary(asked),
                 request={"id": asked.id, "action": name, "details_digest": asked.details_digest},
             )
         return insert_one(asked)
@@ -82,9 +112,12 @@ def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
             raise ConflictError("This approval has been claimed already.", code="already_claimed")
         if reason := voidness(action):
             raise ConflictError(f"The approval is void. {reason} Ask again.", code="void")
+        question = asking_again(action)
+        # A budget caps only what is allowed unasked.
+        applied = _those_set(question.apply(question.judge(), record, spend=False))
         action.claimed_at = record.now
         action.save()
-        record(events.ActionClaimed, action, **_about(action), approval=approval.id)
+        record(events.ActionClaimed, action, **_about(action), approval=approval.id, **applied)
     return action
 
 
@@ -108,9 +141,13 @@ def voidness(action: Action) -> str | None:
     given = _permitting_event(action)
     if reason := interruption(agent, level=action.level, since=given.seq):
         return reason
-    now = verdict(agent, action.name)
+    if action.details_erased and rulebook_of(agent):
+        return "Its details were erased, so the rulebook cannot judge it."
+    now = asking_again(action).judge()
     if now.answer is Answer.DENIED or (approval is None and not now.allowed):
         return now.reason
+    if approval and now.approvals > len(approvers(approval)):
+        return f"It now needs {now.approvals} approvals: {now.reason}"
     window = agent.claim_window_seconds
     waited = timezone.now() - given.at + time_lost_after(given.seq)
     if approval and waited > timedelta(seconds=window):
@@ -120,9 +157,16 @@ def voidness(action: Action) -> str | None:
 
 class ActionKind(Kind):
     name = "action"
+    related = (f"action__agent__{TO_RULEBOOK}",)
+
+    def required_approvals(self, approval: Approval) -> int:
+        action = approval.action
+        if rulebook_of(action.agent) is None or action.details_erased:
+            return approval.agent.required_approvals
+        return max(approval.agent.required_approvals, asking_again(action).judge().approvals)
 
     def staleness(self, approval: Approval) -> str | None:
-        now = verdict(approval.agent, approval.action.name)
+        now = asking_again(approval.action).judge()
         return now.reason if now.answer is Answer.DENIED else None
 
     def take_effect(self, approval: Approval, record: Recorder) -> None:
@@ -132,7 +176,7 @@ class ActionKind(Kind):
 
 @Prepared
 def _agent(pk: int) -> QuerySet[Agent]:
-    return Agent.objects.filter(pk=pk).order_by()
+    return Agent.objects.filter(pk=pk).select_related(TO_RULEBOOK).order_by()
 
 
 def _permitting_event(action: Action) -> Event:
@@ -160,6 +204,11 @@ def _canonical(details: Any) -> str:
 
 def _digest(details: Any) -> str:
     return chain.digest({} if details is None else details)
+
+
+def _those_set(fields: dict[str, Any]) -> dict[str, Any]:
+    """Most calls have no session or rule, and their events stay as short as without them."""
+    return {name: value for name, value in fields.items() if value}
 
 
 def _about(action: Action) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from guardrails.accounts.models import LEVELS, Agent, Person
+from guardrails.accounts.models import LEVELS, Agent, Named, Person
 from guardrails.approvals.models import Approval
 from guardrails.ledger.models import Halt
 from guardrails.rules.autonomy import Answer
+from guardrails.rules.verifying import sha256
 
 
 class Override(models.Model):
@@ -89,6 +90,96 @@ class Hold(models.Model):
         return self.immediate or self.starts_at <= timezone.now()
 
 
+class Rulebook(Named):
+    """The gate reads this row for each call, so it holds what identifies the latest version."""
+
+    version = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64)
+    # For each rule with a budget that was renamed, the name under which it began to spend.
+    first_names = models.JSONField(default=dict)
+
+    class Meta(Named.Meta):
+        pass
+
+    @property
+    def latest(self) -> "RulebookVersion":
+        return self.versions.get(number=self.version)
+
+
+class RulebookVersion(models.Model):
+    rulebook = models.ForeignKey(Rulebook, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    saved_by = models.TextField()
+    saved_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["rulebook", "number"], name="one_text_per_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.rulebook}, version {self.number}"
+
+
+class Attachment(models.Model):
+    """That an agent follows a rulebook, always in its latest version."""
+
+    agent = models.OneToOneField(Agent, models.PROTECT, related_name="attachment")
+    rulebook = models.ForeignKey(Rulebook, models.PROTECT, related_name="attachments")
+    attached_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.agent} follows {self.rulebook}"
+
+
+class Mark(models.Model):
+    """A mark on a session. With no session, it covers all the agent's sessions for a day."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="marks", db_index=False)
+    session = models.TextField(blank=True)
+    name = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "session", "name"], name="one_mark_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Spend(models.Model):
+    """What one allowed call took from a budget.
+
+    Each row holds the running total, so a window's sum is read from its first and its last row,
+    however many lie between. Totals are text, since SQLite has no exact decimals.
+    """
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    rule = models.TextField()
+    microsecond = models.BigIntegerField()  # since 1970; it rises with every row of a budget
+    total_before = models.TextField()
+    total = models.TextField()
+    digest = models.CharField(max_length=64, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "rule", "microsecond"], name="spends_in_order")
+        ]
+
+    def __str__(self) -> str:
+        return self.rule
+
+    def computed_digest(self) -> str:
+        """For the ledger, which may quote no amount. The id is never shown, so it is a salt."""
+        return sha256(f"{self.id} {self.microsecond} {self.total_before} {self.total}")
+
+
 class Action(models.Model):
     """One question to the gate, and its answer."""
 
@@ -104,10 +195,19 @@ class Action(models.Model):
     approval = models.OneToOneField(Approval, models.PROTECT, null=True, related_name="action")
     created_at = models.DateTimeField(db_index=True)
     claimed_at = models.DateTimeField(null=True)
+    session = models.TextField(blank=True, default="")
+    amendable = models.BooleanField(default=False)
+    # The rule that decided, and the rulebook that the agent followed when it asked.
+    rule = models.TextField(blank=True, default="")
+    rulebook = models.TextField(blank=True, default="")
+    rulebook_version = models.PositiveIntegerField(null=True)
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["agent", "created_at"])]
+        indexes = [
+            models.Index(fields=["agent", "created_at"]),
+            models.Index(fields=["session", "agent", "created_at"]),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -1,5 +1,5 @@
 from guardrails.accounts.authority import Operation, anyone
-from guardrails.accounts.roles import ADMINS, AGENT, DECIDERS, SUPERVISORS
+from guardrails.accounts.roles import ADMINS, AGENT, DECIDERS, PEOPLE, SUPERVISORS
 
 ASK = Operation("ask the gate", AGENT)
 CLAIM = Operation("claim an action", AGENT)
@@ -8,6 +8,10 @@ ERASE_DETAILS = Operation("erase an action's details", ADMINS)
 LOWER_LEVEL = Operation("lower a level", SUPERVISORS, during_halt=anyone)
 RAISE_LEVEL = Operation("raise a level", ADMINS)
 CHANGE_ACTIONS = Operation("change an agent's actions", ADMINS)
+
+SAVE_RULEBOOK = Operation("save a rulebook", ADMINS)
+REPLAY_RULEBOOK = Operation("replay a rulebook", PEOPLE, during_halt=anyone)
+ATTACH_RULEBOOK = Operation("change an agent's rulebook", ADMINS)
 
 HALT = Operation("halt the system", SUPERVISORS, during_halt=anyone)
 VOTE_TO_RESUME = Operation("vote to resume", DECIDERS, during_halt=anyone)

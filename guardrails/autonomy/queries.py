@@ -30,7 +30,7 @@ def permissions(agent: Agent, rules: Iterable[ActionRule] | None = None) -> Perm
 
 
 def verdict(agent: Agent, action: str) -> Verdict:
-    """What the gate would answer now, recording nothing."""
+    """What the agent's level says, whatever its rulebook does. See `judging.Question`."""
     return decide(action, effective_level(agent), permissions(agent))
 
 

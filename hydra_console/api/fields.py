@@ -146,6 +146,16 @@ class Who(serializers.CharField):
         return name_in(value) or None
 
 
+class OrNull(serializers.CharField):
+    """A text, or null where it is empty."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"allow_null": True, **options})
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
 def policy_shape(policy: type[models.Model]) -> type[Input]:
     """The flat object of a policy's settings, each optional on input."""
     kinds = {

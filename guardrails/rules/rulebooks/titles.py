@@ -1,10 +1,16 @@
-"""A rulebook's title templates, such as "Refund ${amount} on {order.id}"."""
+"""A request's title: from a template such as "Refund ${amount} on {order.id}", or its fields."""
 
+import json
 import re
-from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
+from guardrails.rules.masking import MASK, is_secret_name, masked, spelt_out
+
 PLACEHOLDER = re.compile(r"\{([\w-]+(?:\.[\w-]+)*)\}")
+FIELDS_SHOWN = 4
+LONGEST_VALUE = 120  # each is cut by itself, so that a long one cannot push another out of view
+LONGEST_UNTEMPLATED = 60
 
 
 def is_template(text: str) -> bool:
@@ -12,18 +18,64 @@ def is_template(text: str) -> bool:
     return not re.search("[{}]", PLACEHOLDER.sub("", text))
 
 
-def fill(template: str, details: Any, show: Callable[[str, Any], str]) -> str | None:
-    """The title, or None if a field is missing. `show` gets a field's name and its value."""
+def make_title(action: str, details: Any, template: str | None = None) -> str:
+    """One line of plain text. Where the template's fields are missing, it shows what is there."""
+    if template and (filled := _fill(template, details)):
+        return filled
+    if isinstance(details, dict):
+        fields = ", ".join(
+            f"{_shown('', name, 30)} {_shown(name, value, LONGEST_UNTEMPLATED)}"
+            for name, value in islice(details.items(), FIELDS_SHOWN)
+        )
+        fields += ", …" if len(details) > FIELDS_SHOWN else ""
+    else:
+        fields = _shown("", details, LONGEST_VALUE)
+    return f"{spelt_out(action)}: {fields}" if fields else spelt_out(action)
 
+
+def _fill(template: str, details: Any) -> str | None:
     def field(placeholder: re.Match[str]) -> str:
         value = details
         for key in placeholder[1].split("."):
             if not isinstance(value, dict):
                 raise KeyError(key)
             value = value[key]
-        return show(placeholder[1], value)
+        return _shown(placeholder[1], value, LONGEST_VALUE)
 
     try:
         return PLACEHOLDER.sub(field, template)
     except KeyError:
         return None
+
+
+def _shown(name: str, value: Any, longest: int) -> str:
+    if is_secret_name(name):
+        return MASK
+    if not isinstance(value, str):
+        value = json.dumps(_without_secrets(value, depth=4), ensure_ascii=False)
+    text = spelt_out(masked(value))
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def _without_secrets(value: Any, depth: int) -> Any:
+    """Masks each text before JSON escapes its quotes, which would hide it from the patterns."""
+    if isinstance(value, str):
+        return masked(value)
+    if not isinstance(value, list | dict):
+        return value
+    if not depth:
+        return "…"
+    if isinstance(value, list):
+        items = value[:30]
+        return [
+            MASK if _is_secret_option(before) else _without_secrets(item, depth - 1)
+            for before, item in zip([None, *items], items, strict=False)
+        ]
+    return {
+        name: MASK if is_secret_name(name) else _without_secrets(item, depth - 1)
+        for name, item in islice(value.items(), 30)
+    }
+
+
+def _is_secret_option(item: Any) -> bool:
+    return isinstance(item, str) and item.startswith("--") and is_secret_name(item)

@@ -9,13 +9,15 @@ from guardrails.accounts.roles import PEOPLE_AND_AGENT
 from guardrails.approvals.models import Status
 from guardrails.approvals.queries import ending
 from guardrails.autonomy import gate
+from guardrails.autonomy.compiled import TO_RULEBOOK
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
+from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import refuse_if_halted
 from guardrails.refusals import ConflictError
 from guardrails.rules.autonomy import Answer
 from hydra_console.api.endpoints import Route, endpoint, find, rendered
-from hydra_console.api.fields import Input, Reason, Stateless, Text, Time
+from hydra_console.api.fields import Boolean, Input, OrNull, Reason, Stateless, Text, Time
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.problems import problem
@@ -31,6 +33,15 @@ class ActionOut(Stateless):
     details = serializers.JSONField(allow_null=True, required=False, help_text="Null once erased.")
     details_digest = Text()
     created_at = Time()
+    title = serializers.SerializerMethodField(help_text="Made from the details.")
+    session = OrNull()
+    amendable = serializers.BooleanField()
+    rule = OrNull(help_text="The rule that decided.")
+    rulebook = OrNull()
+    rulebook_version = serializers.IntegerField(allow_null=True)
+
+    def get_title(self, action: Action) -> str:
+        return title_of(action)
 
     def get_reason(self, action: Action) -> str:
         approval = action.approval
@@ -52,10 +63,13 @@ class ClaimIn(Input):
 
 class ActionIn(ClaimIn):
     action = Text()
+    session = Text(required=False, help_text="Any text that groups the agent's calls.")
+    amendable = Boolean(required=False, help_text="Whether an approver may change the details.")
 
 
 class ActionFilter(Paging):
     agent = Text(required=False)
+    session = Text(required=False)
 
 
 class Permitting(Route):
@@ -69,9 +83,10 @@ class Permitting(Route):
 
 class Actions(Permitting):
     @endpoint(query=ActionFilter, answer=ActionOut)
-    def get(self, agent: str = "") -> QuerySet[Action]:
+    def get(self, agent: str = "", session: str = "") -> QuerySet[Action]:
         """List what was asked of the gate, newest first."""
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
+        actions = actions.filter(session=session) if session else actions
         return actions.filter(agent__name=agent) if agent else actions
 
     @endpoint(performs=ASK, body=ActionIn, answer=AnswerOut, status=201, frequent=True)
@@ -109,4 +124,4 @@ class ActionErasure(Route):
 
 
 def _actions() -> QuerySet[Action]:
-    return Action.objects.select_related("agent", "approval")
+    return Action.objects.select_related(f"agent__{TO_RULEBOOK}", "approval")

@@ -9,6 +9,7 @@ from guardrails.accounts.models import Agent, AgentPolicy
 from guardrails.accounts.operations import CHANGE_POLICY, REGISTER_AGENT
 from guardrails.accounts.roles import EVERYONE
 from guardrails.autonomy import levels
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
 from guardrails.autonomy.models import Hold, Override
 from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL
 from guardrails.autonomy.queries import effective_level, permissions
@@ -34,6 +35,7 @@ class AgentOut(Output):
     allowed_actions = serializers.SerializerMethodField()
     actions = serializers.SerializerMethodField(help_text="Each known action's minimum level.")
     holds = serializers.SerializerMethodField()
+    rulebook = serializers.SerializerMethodField(help_text="The rulebook that it follows.")
     policy = Policy(source="*")
     created_at = Time()
     ceased_at = Time(allow_null=True)
@@ -45,6 +47,10 @@ class AgentOut(Output):
         return get_allowed_actions(
             effective_level(agent, self._holds()), permissions(agent, agent.action_rules.all())
         )
+
+    def get_rulebook(self, agent: Agent) -> str | None:
+        rulebook = rulebook_of(agent)
+        return rulebook.name if rulebook else None
 
     def get_actions(self, agent: Agent) -> dict[str, str]:
         return {
@@ -110,7 +116,7 @@ class Agents(Route):
     @endpoint(query=Paging, answer=AgentOut)
     def get(self) -> QuerySet[Agent]:
         """List agents."""
-        agents = Agent.objects.prefetch_related("action_rules")
+        agents = Agent.objects.select_related(TO_RULEBOOK).prefetch_related("action_rules")
         return EVERYONE.narrow(self.actor, agents, through="pk")
 
     @endpoint(performs=REGISTER_AGENT, body=AgentIn, answer=NewAgentOut, status=201)

@@ -1,13 +1,15 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 from rest_framework import serializers
 
+from guardrails.accounts.models import Actor, Monitor
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals import queries, services
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
+from guardrails.autonomy.titles import approval_title
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Reason, Stateless, Text, Time, Who
 from hydra_console.api.paging import Paging
@@ -21,6 +23,7 @@ class ApprovalOut(Stateless):
     agent = Text(source="agent.name")
     status = serializers.ChoiceField(Status.values)
     summary = Text()
+    title = serializers.SerializerMethodField(help_text="Made from an action's details.")
     request = serializers.JSONField(help_text="What is asked, and its evidence.")
     digest = Text(help_text="Quote this to approve.")
     url = serializers.SerializerMethodField()
@@ -32,6 +35,10 @@ class ApprovalOut(Stateless):
     decided_by = Who()
     decided_at = Time(allow_null=True)
     reason = Text(help_text="Why it was rejected, withdrawn or went stale.")
+
+    def get_title(self, approval: Approval) -> str:
+        hidden = getattr(approval, "details_hidden", False)
+        return approval.summary if hidden else approval_title(approval)
 
     def get_url(self, approval: Approval) -> str:
         return links.approval_url(approval)
@@ -66,14 +73,14 @@ class Approvals(Route):
         approvals = approvals.with_status(status) if status else approvals
         wanted = {"kind": kind, "agent__name": agent}
         approvals = approvals.filter(**{field: value for field, value in wanted.items() if value})
-        return EVERYONE.narrow(self.actor, approvals)
+        return _as_read_by(self.actor, EVERYONE.narrow(self.actor, approvals))
 
 
 class OneApproval(Polled):
     @endpoint(answer=ApprovalOut)
     def get(self, id: UUID) -> Approval:
         """Read a request. While it waits, `Retry-After` says when to ask again."""
-        approval = find(Approval.objects.select_related("agent"), id=id)
+        approval = find(_as_read_by(self.actor, Approval.objects.select_related("agent")), id=id)
         EVERYONE.require(self.actor, "read a request", agent=approval.agent)
         self.true_until = approval.expires_at
         return approval
@@ -98,3 +105,9 @@ class Withdraw(Route):
     def post(self, id: UUID, **fields: Any) -> Approval:
         """Withdraw your own request."""
         return services.withdraw(approval=find(Approval, id=id), **fields, actor=self.actor)
+
+
+def _as_read_by(actor: Actor, approvals: QuerySet[Approval]) -> QuerySet[Approval]:
+    """A monitor may read a request, but no action's details."""
+    hidden = isinstance(actor, Monitor)
+    return approvals.annotate(details_hidden=Value(True)) if hidden else approvals

@@ -8,7 +8,7 @@ from guardrails.rules.autonomy import PERMISSIONS, AutonomyLevel
 from guardrails.rules.rulebooks.judging import Cause, judge
 from guardrails.rules.rulebooks.reading import read_rulebook
 from guardrails.rules.rulebooks.rulebook import Call
-from guardrails.rules.rulebooks.titles import fill
+from guardrails.rules.rulebooks.titles import make_title
 from tests.support.rulebooks import BROWSING, REFUNDS, card, text_with
 
 LOCKDOWN, SUPERVISED, SEMI_AUTO, AUTONOMOUS = AutonomyLevel
@@ -209,8 +209,8 @@ def test_a_title_comes_from_the_closest_template():
     rulebook = read_rulebook(text_with(titles=titles))
 
     assert [rulebook.title_template(name) for name in ("a", "mcp.y", "mcp.x")] == [*titles.values()]
-    assert fill("Call {to.name}", {"to": {"name": "{to}"}}, lambda _, v: v) == "Call {to}"
-    assert fill("Call {to.name}", {"to": "nobody"}, lambda _, v: v) is None
+    assert make_title("a", {"to": {"name": "{to}"}}, "Call {to.name}") == "Call {to}"
+    assert make_title("a", {"to": "nobody"}, "Call {to.name}") == "a: to nobody"
 
 
 # Each condition, with the same test in Python. That raises where the details do not fit.

@@ -1,0 +1,39 @@
+"""The rulebook that an agent follows, compiled once in each process."""
+
+from functools import lru_cache
+
+from guardrails.accounts.models import Agent
+from guardrails.autonomy.models import Rulebook, RulebookVersion
+from guardrails.refusals import ConflictError, InvalidError
+from guardrails.rules.rulebooks.rulebook import CompiledRulebook
+from guardrails.rules.verifying import sha256
+
+# For select_related: the way from an agent to its rulebook.
+TO_RULEBOOK = "attachment__rulebook"
+
+
+class UnreadableRulebookError(ConflictError):
+    code = "rulebook_unreadable"
+
+
+def rulebook_of(agent: Agent) -> Rulebook | None:
+    """It is as fresh as `agent` is."""
+    attachment = getattr(agent, "attachment", None)
+    return attachment.rulebook if attachment else None
+
+
+def compiled(rulebook: Rulebook) -> CompiledRulebook:
+    return _compiled(rulebook.sha256)
+
+
+@lru_cache(maxsize=128)
+def _compiled(digest: str) -> CompiledRulebook:
+    from guardrails.rules.rulebooks.reading import read_rulebook
+
+    version = RulebookVersion.objects.filter(sha256=digest).first()
+    if version is None or sha256(version.text) != digest:
+        raise UnreadableRulebookError("The rulebook's stored text is not the one that was saved.")
+    try:
+        return read_rulebook(version.text, run_tests=False)
+    except InvalidError as error:
+        raise UnreadableRulebookError(str(error)) from None

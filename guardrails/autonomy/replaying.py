@@ -1,0 +1,151 @@
+"""What a rulebook would have answered to stored requests. It changes nothing."""
+
+import json
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from guardrails.accounts.models import Agent
+from guardrails.approvals.models import Status
+from guardrails.autonomy.marks import WITHOUT_SESSION
+from guardrails.autonomy.models import Action, Rulebook
+from guardrails.autonomy.queries import permissions
+from guardrails.rules.autonomy import Answer, AutonomyLevel
+from guardrails.rules.rulebooks.judging import EXACT, Judgement, judge
+from guardrails.rules.rulebooks.rulebook import Call, CompiledRulebook, Rule
+
+MOST_REPLAYED = 100_000
+VERBS = {"denied": "be denied", "pending": "ask", "allowed": "be allowed"}
+_LEVELS = list(AutonomyLevel)
+
+
+class Change(NamedTuple):
+    action: UUID
+    was: str
+    would_be: str
+    rule: str | None
+    rejected: bool  # by a person
+
+
+@dataclass
+class Replay:
+    requests: int = 0
+    erased: int = 0  # left out, since their details are gone
+    older: int = 0  # left out, past the limit
+    changes: list[Change] = field(default_factory=list)  # oldest first
+    matches: Counter[Rule] = field(default_factory=Counter)
+
+    @property
+    def summary(self) -> str:
+        """Such as "14 more would ask, 2 more would be allowed, of which a person rejected 1"."""
+        if not self.requests:
+            return "There are no stored requests to replay."
+        counts = Counter(change.would_be for change in self.changes)
+        told = [f"{counts[to]:,} more would {verb}" for to, verb in VERBS.items() if counts[to]]
+        if rejected := sum(each.rejected and each.would_be == "allowed" for each in self.changes):
+            told.append(f"of which a person rejected {rejected:,}")
+        stored = f"{self.requests:,} stored request{'' if self.requests == 1 else 's'}"
+        left_out = [
+            f" Left out: {count:,} {which}."
+            for count, which in ((self.erased, "with erased details"), (self.older, "older"))
+            if count
+        ]
+        return (
+            f"Of {stored}, {', '.join(told) or 'none would get another answer'}.{''.join(left_out)}"
+        )
+
+
+def requests_under(rulebook: Rulebook | None, agents: Collection[Agent] = ()) -> QuerySet[Action]:
+    """All that its followers and `agents` have asked, and whatever else it once judged."""
+    wanted = Q(agent__in=agents)
+    if rulebook:
+        wanted |= Q(agent__in=rulebook.attachments.values("agent")) | Q(rulebook=rulebook.name)
+    return Action.objects.filter(wanted)
+
+
+def replay(rules: CompiledRulebook, actions: QuerySet[Action], most: int = MOST_REPLAYED) -> Replay:
+    """Judge the latest `most`, oldest first, each at its level. Budgets and marks begin empty."""
+    result = Replay(older=max(0, actions.count() - most))
+    histories: dict[int, _History] = {}
+    for row in _rows(actions, result.older, most):
+        identity, agent_id, name, details, was, level, session, at, claimed, decided = row
+        if not details:
+            result.erased += 1
+            continue
+        if agent_id not in histories:
+            histories[agent_id] = _History(rules, Agent.objects.get(pk=agent_id))
+        history = histories[agent_id]
+        judgement = history.judge(name, json.loads(details), _LEVELS[level], session, at)
+        if judgement.allowed or (
+            judgement.answer is Answer.PENDING and (claimed or was == "allowed")
+        ):
+            history.apply(judgement)
+        result.requests += 1
+        for rule in judgement.matched:
+            result.matches[rule] += 1
+        if judgement.answer != was:
+            rejected = decided == Status.REJECTED
+            change = Change(UUID(identity), was, judgement.answer.value, judgement.rule, rejected)
+            result.changes.append(change)
+    return result
+
+
+def _rows(actions: QuerySet[Action], skipped: int, most: int) -> Iterable[tuple[Any, ...]]:
+    """The id comes as text: making a UUID of each would cost as much as judging it."""
+    rows = actions.order_by("created_at").values_list(
+        Cast("id", TextField()),
+        "agent",
+        "name",
+        "details_json",
+        "answer",
+        "level",
+        "session",
+        "created_at",
+        Q(claimed_at__isnull=False),
+        "approval__recorded_status",
+    )
+    return rows[skipped : skipped + most].iterator(chunk_size=500)
+
+
+class _History:
+    """One agent's budgets and marks, as they would have been."""
+
+    def __init__(self, rules: CompiledRulebook, agent: Agent) -> None:
+        self.rules, self.permissions = rules, permissions(agent)
+        self.spends: defaultdict[Rule, deque[tuple[datetime, Decimal]]] = defaultdict(deque)
+        self.totals: defaultdict[Rule, Decimal] = defaultdict(Decimal)
+        self.marked: defaultdict[str, dict[str, datetime]] = defaultdict(dict)  # by session
+
+    def judge(
+        self, action: str, details: Any, level: AutonomyLevel, session: str, at: datetime
+    ) -> Judgement:
+        self.session, self.now = session, at
+        call = Call(action, details, level, self.permissions, self._marks, self._spent)
+        return judge(self.rules, call)
+
+    def apply(self, judgement: Judgement) -> None:
+        for mark in judgement.marks:
+            self.marked[self.session][mark] = self.now
+        for rule, amount in judgement.spends.items():
+            assert rule.budget is not None
+            self.spends[rule].append((self.now + timedelta(seconds=rule.budget.seconds), amount))
+            self.totals[rule] = EXACT.add(self.totals[rule], amount)
+
+    def _marks(self) -> Collection[str]:
+        if not self.session:
+            return self.rules.every_mark
+        covering = (mark for mark, at in self.marked[""].items() if self.now - at < WITHOUT_SESSION)
+        return {*self.marked.get(self.session, ()), *covering}
+
+    def _spent(self, rule: Rule) -> Decimal:
+        spends = self.spends[rule]
+        while spends and spends[0][0] <= self.now:
+            self.totals[rule] = EXACT.subtract(self.totals[rule], spends.popleft()[1])
+        return self.totals[rule]

@@ -1,0 +1,114 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from guardrails.accounts.models import Agent
+from guardrails.accounts.roles import PEOPLE
+from guardrails.autonomy import replaying, rulebooks
+from guardrails.autonomy.models import Rulebook, RulebookVersion
+from guardrails.autonomy.operations import ATTACH_RULEBOOK, REPLAY_RULEBOOK, SAVE_RULEBOOK
+from guardrails.rules.autonomy import Answer
+from hydra_console.api.endpoints import Route, endpoint, find
+from hydra_console.api.fields import ByName, Input, Integer, Output, Text, Time, Who
+from hydra_console.api.paging import Paging
+from hydra_console.api.routes.agents import AgentOut
+
+ANSWERS = [each.value for each in Answer]
+
+
+class RulebookOut(Output):
+    name = Text()
+    version = serializers.IntegerField()
+    sha256 = Text(help_text="Of the text, in UTF-8.")
+    text = Text(source="latest.text")
+    agents = serializers.SerializerMethodField(help_text="Those that follow it.")
+
+    def get_agents(self, rulebook: Rulebook) -> list[str]:
+        return sorted(rulebook.attachments.values_list("agent__name", flat=True))
+
+
+class RulebookVersionOut(Output):
+    version = serializers.IntegerField(source="number")
+    sha256 = Text()
+    text = Text()
+    saved_by = Who()
+    saved_at = Time()
+
+
+class RulebookIn(Input):
+    name = Text()
+    text = Text(help_text="YAML.")
+    replaces = Integer(required=False, help_text="Refuse unless this is the latest version.")
+
+
+class ReplayIn(Input):
+    text = Text()
+    agents = serializers.ListField(
+        child=ByName(Agent), required=False, help_text="Others, besides those that follow it."
+    )
+
+
+class ReplayChangeOut(Output):
+    action = serializers.UUIDField()
+    was = serializers.ChoiceField(ANSWERS)
+    would_be = serializers.ChoiceField(ANSWERS)
+    rule = Text(allow_null=True)
+    rejected = serializers.BooleanField(help_text="Whether a person rejected it.")
+
+
+class ReplayOut(Output):
+    requests = serializers.IntegerField(help_text="How many were replayed.")
+    erased = serializers.IntegerField(help_text="Left out, since their details were erased.")
+    older = serializers.IntegerField(help_text="Left out: only the latest 100,000 are replayed.")
+    summary = Text()
+    changes = ReplayChangeOut(many=True)
+
+
+class AttachmentIn(Input):
+    rulebook = ByName(Rulebook, allow_null=True)
+
+
+class Rulebooks(Route):
+    @endpoint(query=Paging, answer=RulebookOut)
+    def get(self) -> QuerySet[Rulebook]:
+        """List rulebooks."""
+        return PEOPLE.narrow(self.actor, Rulebook.objects.all())
+
+    @endpoint(performs=SAVE_RULEBOOK, body=RulebookIn, answer=RulebookOut, status=201, slow=True)
+    def post(self, **fields: Any) -> Rulebook:
+        """Save a rulebook. A known name gets a new version, unless the text is the same."""
+        return rulebooks.save_rulebook(**fields, actor=self.actor)
+
+
+class OneRulebook(Route):
+    @endpoint(answer=RulebookOut)
+    def get(self, name: str) -> Rulebook:
+        """Read a rulebook's latest version."""
+        PEOPLE.require(self.actor, "read a rulebook")
+        return find(Rulebook, name=name)
+
+
+class RulebookVersions(Route):
+    @endpoint(query=Paging, answer=RulebookVersionOut)
+    def get(self, name: str) -> QuerySet[RulebookVersion]:
+        """List a rulebook's versions, newest first."""
+        PEOPLE.require(self.actor, "read a rulebook")
+        return find(Rulebook, name=name).versions.all()
+
+
+class RulebookReplay(Route):
+    @endpoint(performs=REPLAY_RULEBOOK, body=ReplayIn, answer=ReplayOut, slow=True)
+    def post(self, name: str, text: str, agents: list[Agent] | None = None) -> replaying.Replay:
+        """Say what a new text would have answered to stored requests. It changes nothing."""
+        REPLAY_RULEBOOK.require(self.actor)
+        requests = replaying.requests_under(find(Rulebook, name=name), agents or [])
+        return replaying.replay(rulebooks.check_rulebook(text), requests)
+
+
+class AgentRulebook(Route):
+    @endpoint(performs=ATTACH_RULEBOOK, body=AttachmentIn, answer=AgentOut)
+    def post(self, name: str, rulebook: Rulebook | None) -> Agent:
+        """Make an agent follow a rulebook, or with null, none."""
+        agent = find(Agent, name=name)
+        return rulebooks.attach_rulebook(agent=agent, rulebook=rulebook, actor=self.actor)
