@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.mlflow",
     "tests.support.promotions",
     "tests.support.provider",
+    "tests.support.rulebooks",
     "tests.support.runs",
     "tests.support.write_guard",
 ]

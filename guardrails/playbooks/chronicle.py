@@ -5,7 +5,6 @@ from typing import Any
 
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.queries import approvers
-from guardrails.autonomy.queries import verdict
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks import events, progress, workspaces
@@ -13,10 +12,11 @@ from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import AUDIT
 from guardrails.playbooks.engineering import stage
 from guardrails.playbooks.models import Attempt, Run, Status
-from guardrails.playbooks.requests import request_seal
+from guardrails.playbooks.requests import request_seal, sealing
 from guardrails.playbooks.signing import commit_key
 from guardrails.playbooks.turn import Turn
 from guardrails.refusals import ConflictError, ForbiddenError, SetupError
+from guardrails.rules.autonomy import Answer, PermissionDeniedError, Verdict
 from guardrails.rules.text import require_text
 from guardrails.workshop.auditor import CHECK_TYPES
 from guardrails.workshop.chronicle.changes import ChangeError
@@ -42,9 +42,14 @@ def seal_history(turn: Turn, *, message: str, files: list[str], sign: bool) -> N
     with turn.writing() as record:
         oath = require_oath(run.agent)
         approved_by = _approvers(attempt)
-        if not approved_by and (why := _why_a_person_must_look(run, audit)):
+        question = sealing(run, attempt.files)
+        permission = question.judge()
+        if permission.answer is Answer.DENIED or 0 < len(approved_by) < permission.approvals:
+            raise PermissionDeniedError(f"Sealing counts as 'promote'. {permission.reason}")
+        if not approved_by and (why := _why_a_person_must_look(permission, audit)):
             request_seal(run, attempt, record, why=why)
             return turn.wait(record, Status.PENDING, f"Waiting for approval to seal. {why}")
+        question.go_ahead(record, approved=bool(approved_by))
     trailers = [
         f"Hydra-Agent: {run.agent.name}",
         f"Hydra-Run: {run.id}",
@@ -88,10 +93,9 @@ def _approvers(attempt: Attempt) -> list[str]:
     return approvers(approval) if approval and approval.status == ApprovalStatus.APPROVED else []
 
 
-def _why_a_person_must_look(run: Run, audit: Event) -> str:
+def _why_a_person_must_look(permission: Verdict, audit: Event) -> str:
     if audit.read(events.RunAudited).concerns:
         return "The audit has concerns, which a person must judge at every level."
-    permission = verdict(run.agent, "promote")
     return "" if permission.allowed else f"Sealing counts as 'promote'. {permission.reason}"
 
 

@@ -1,5 +1,6 @@
 """The two things that a run may ask of people: to start, and to be sealed."""
 
+from abc import abstractmethod
 from typing import Any
 
 from guardrails.accounts.models import Actor
@@ -8,19 +9,32 @@ from guardrails.approvals.models import Approval
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.queries import ending
 from guardrails.approvals.services import end_request, open_request, require_waiting
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.judging import Question
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.writing import Recorder
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import WRITE
-from guardrails.playbooks.models import Attempt, Run, Status
+from guardrails.playbooks.models import Attempt, Project, Run, Status
 from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
 from guardrails.refusals import ConflictError
+from guardrails.rules.autonomy import Answer
 from guardrails.rules.text import require_text
 
 
 def run_of(approval: Approval) -> Run:
-    return Run.objects.select_related("project__agent").get(pk=approval.request["run"])
+    runs = Run.objects.select_related(f"project__agent__{TO_RULEBOOK}")
+    return runs.get(pk=approval.request["run"])
+
+
+def starting(project: Project, intent: str) -> Question:
+    return Question(project.agent, "experiment", {"project": project.name, "intent": intent})
+
+
+def sealing(run: Run, files: list[str]) -> Question:
+    details = {"project": run.project.name, "branch": run.destination, "files": files}
+    return Question(run.agent, "promote", details)
 
 
 def request_start(run: Run, record: Recorder, **asked: Any) -> None:
@@ -84,11 +98,18 @@ def reject_as_tampering(*, approval: Approval, reason: str, actor: Actor) -> App
 
 
 class _RunRequest(Kind):
+    @abstractmethod
+    def question(self, run: Run, approval: Approval) -> Question: ...
+
     def required_approvals(self, approval: Approval) -> int:
-        return max(approval.agent.required_approvals, run_of(approval).project.required_approvals)
+        run = run_of(approval)
+        by_rules = self.question(run, approval).judge().approvals if rulebook_of(run.agent) else 1
+        return max(approval.agent.required_approvals, run.project.required_approvals, by_rules)
 
     def staleness(self, approval: Approval) -> str | None:
-        return progress.stop_reason(run_of(approval))
+        run = run_of(approval)
+        now = self.question(run, approval).judge()
+        return progress.stop_reason(run) or (now.reason if now.answer is Answer.DENIED else None)
 
     def take_effect(self, approval: Approval, record: Recorder) -> None:
         run = run_of(approval)
@@ -109,9 +130,19 @@ class _RunRequest(Kind):
 class RunKind(_RunRequest):
     name = "run"
 
+    def question(self, run: Run, approval: Approval) -> Question:
+        return starting(run.project, run.intent)
+
+    def take_effect(self, approval: Approval, record: Recorder) -> None:
+        self.question(run_of(approval), approval).go_ahead(record, approved=True)
+        super().take_effect(approval, record)
+
 
 class SealKind(_RunRequest):
     name = "seal"
+
+    def question(self, run: Run, approval: Approval) -> Question:
+        return sealing(run, approval.request["files"])
 
     def staleness(self, approval: Approval) -> str | None:
         if (branch := run_of(approval).destination) != approval.request["branch"]:

@@ -7,7 +7,6 @@ from typing import Any
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.autonomy.queries import verdict
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import halt_after
 from guardrails.ledger.writing import Recorder, writing
@@ -16,7 +15,7 @@ from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import Playbook
 from guardrails.playbooks.models import OPEN, Project, Run, Status
 from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH, START_RUN
-from guardrails.playbooks.requests import request_start
+from guardrails.playbooks.requests import request_start, starting
 from guardrails.refusals import ConflictError, InvalidError, ThrottledError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer, PermissionDeniedError
@@ -43,7 +42,8 @@ def begin(
         validate_acceptance_tests(acceptance_tests)
         if patch is not None:
             _check_patch(project, patch)
-        permission = verdict(project.agent, "experiment")
+        question = starting(project, intent["intent"])
+        permission = question.judge()
         if permission.answer is Answer.DENIED:
             record(events.RunDenied, project, agent=project.agent.name, reason=permission.reason)
             raise record.keeping(PermissionDeniedError(permission.reason))
@@ -74,7 +74,9 @@ def begin(
         }
         record(events.RunRequested, run, **progress.about(run), **asked)
         progress.log(run, record, f"{actor.name} asked for '{run}' ({playbook.id}).")
-        if permission.allowed or not isinstance(actor, Agent):
+        by_hand = not isinstance(actor, Agent)
+        if permission.allowed or (by_hand and permission.approvals == 1):
+            question.go_ahead(record, approved=by_hand)
             progress.allow(run, record)
         else:
             why = f"Starting a run counts as 'experiment'. {permission.reason}"

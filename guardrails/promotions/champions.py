@@ -8,6 +8,7 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.models import Approval
 from guardrails.approvals.queries import approvers
 from guardrails.approvals.services import make_stale
+from guardrails.autonomy.judging import Question
 from guardrails.autonomy.queries import effective_level
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import events
@@ -16,7 +17,7 @@ from guardrails.promotions.models import Evaluation, GovernedModel, Reading, Rei
 from guardrails.promotions.operations import ROLL_BACK
 from guardrails.promotions.queries import fallback
 from guardrails.refusals import ConflictError
-from guardrails.rules.autonomy import AutonomyLevel, require_permission
+from guardrails.rules.autonomy import AutonomyLevel, PermissionDeniedError
 from guardrails.rules.numbers import mean
 from guardrails.rules.plain_words import named
 from guardrails.rules.rollback import HysteresisRollbackTrigger
@@ -55,7 +56,7 @@ def roll_back(
     with ROLL_BACK.writing(actor, model) as record:
         model.refresh_from_db()
         if isinstance(actor, Agent):
-            require_permission("rollback", effective_level(model.agent))
+            _permit_rollback(model, record)
         reason = require_text(reason, "A reason")
         if champion is not None:
             require_champion(model, champion)
@@ -63,6 +64,15 @@ def roll_back(
             raise ConflictError(obstacle, code="nothing_to_restore")
         restore(model, record, reason=reason, automatic=False)
     return model
+
+
+def _permit_rollback(model: GovernedModel, record: Recorder) -> None:
+    """A rollback is never queued: where a person is needed, that person rolls back."""
+    details = {"model": model.name, "champion": model.reign.version}
+    question = Question(model.agent, "rollback", details)
+    if not (judgement := question.judge()).allowed:
+        raise PermissionDeniedError(judgement.reason)
+    question.go_ahead(record)
 
 
 def rollback_obstacle(model: GovernedModel, *, automatic: bool = False) -> str | None:

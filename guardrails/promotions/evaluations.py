@@ -8,7 +8,8 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
 from guardrails.approvals.services import open_request
-from guardrails.autonomy.queries import verdict
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.judging import Question
 from guardrails.ledger.policies import settings_of
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import events
@@ -54,7 +55,7 @@ def evaluate(
         if windows is not None:
             require_windows(windows, expected=model.n_windows)
 
-        permission = verdict(model.agent, "promote")
+        permission = _promoting(model, candidate).judge()
         if permission.answer is Answer.DENIED and (result.promoted or isinstance(actor, Agent)):
             record(
                 events.EvaluationRefused,
@@ -106,16 +107,21 @@ def doubts(evaluation: Evaluation, policy: ModelPolicy) -> list[str]:
 
 class PromotionKind(Kind):
     name = "promotion"
-    related = ("evaluation__model",)
+    related = (f"evaluation__model__agent__{TO_RULEBOOK}",)
 
     def required_approvals(self, approval: Approval) -> int:
-        return max(approval.agent.required_approvals, approval.evaluation.model.required_approvals)
+        evaluation = approval.evaluation
+        model = evaluation.model
+        by_policy = max(approval.agent.required_approvals, model.required_approvals)
+        if rulebook_of(model.agent) is None:
+            return by_policy
+        return max(by_policy, _promoting(model, evaluation.candidate).judge().approvals)
 
     def staleness(self, approval: Approval) -> str | None:
         """A change of champion ends the request at once; level and policy are checked here."""
         evaluation = approval.evaluation
         model = evaluation.model
-        permission = verdict(model.agent, "promote")
+        permission = _promoting(model, evaluation.candidate).judge()
         if permission.answer is Answer.DENIED:
             return permission.reason
         if model.independent_reports_only and evaluation.reported_by == model.agent.label:
@@ -129,7 +135,14 @@ class PromotionKind(Kind):
         return None if result.promoted else f"The policy has changed. {result.reason}."
 
     def take_effect(self, approval: Approval, record: Recorder) -> None:
-        promote(approval.evaluation, record)
+        evaluation = approval.evaluation
+        _promoting(evaluation.model, evaluation.candidate).go_ahead(record, approved=True)
+        promote(evaluation, record)
+
+
+def _promoting(model: GovernedModel, candidate: str) -> Question:
+    details = {"model": model.name, "candidate": candidate, "champion": model.reign.version}
+    return Question(model.agent, "promote", details)
 
 
 def _require_challenger(model: GovernedModel, candidate: str, champion: str, digest: str) -> None:
@@ -174,6 +187,7 @@ def _settle(evaluation: Evaluation, record: Recorder) -> None:
         )
     evaluation.save(force_insert=True)
     if evaluation.passed and not evaluation.queued_because:
+        _promoting(model, evaluation.candidate).go_ahead(record)
         promote(evaluation, record)
 
 

@@ -1,4 +1,7 @@
+import pytest
 import yaml
+
+from tests.support.calls import ok
 
 REFUNDS = """\
 default: ask
@@ -36,3 +39,15 @@ def text_with(*rules, **rest):
     """A rulebook's text. By default a rule is about `act`, and is named by its position."""
     named = [{"name": f"r{at}", "action": "act", **rule} for at, rule in enumerate(rules)]
     return yaml.safe_dump({"rules": named, **rest})
+
+
+@pytest.fixture
+def follow(api, admin, agent):
+    """Save a text as the rulebook `desk`, and make an agent follow it."""
+
+    def save(text, follower=agent):
+        saved = ok(api(admin).post("rulebooks", name="desk", text=text))
+        ok(api(admin).post(f"agents/{follower.name}/rulebook", rulebook="desk"))
+        return saved
+
+    return save
