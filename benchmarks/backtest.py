@@ -29,7 +29,8 @@ def contenders(count: int) -> dict[str, Callable[[], int]]:
     from guardrails.promotions.readings import LARGEST_BATCH, Report, report_readings
     from guardrails.promotions.registry import register_model
     from hydra_console.cli import store
-    from hydra_console.spreadsheets.readings import read_readings
+    from hydra_console.spreadsheets.choices import Choice
+    from hydra_console.spreadsheets.readings import open_readings, read_readings
 
     store.prepare()
     agent, _ = register_agent(name="trainer", actor=SHELL)
@@ -49,7 +50,7 @@ def contenders(count: int) -> dict[str, Callable[[], int]]:
         return backtest(model=model, policy=PROPOSED, actor=SHELL).proposed.rollbacks
 
     def uploaded() -> int:
-        readings = read_readings(file, UTC)
+        readings, _ = read_readings(open_readings(file), Choice(), UTC)
         return backtest(
             model=model, policy=PROPOSED, readings=readings, actor=SHELL
         ).proposed.rollbacks

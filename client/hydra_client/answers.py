@@ -93,6 +93,7 @@ class Evaluation(Answer):
     reason: str
     approval: Id | None
     evidence: dict[str, Any] | None = None
+    file: dict[str, Any] | None = None  # what `evaluate_csv` read
 
 
 @dataclass(frozen=True, kw_only=True)

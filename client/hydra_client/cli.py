@@ -110,6 +110,12 @@ def _parser() -> ArgumentParser:
     evaluate.add_argument("--candidate", required=True, metavar="VERSION")
     evaluate.add_argument("--champion", required=True, metavar="VERSION")
     evaluate.add_argument("--digest", help="of the candidate's artifact")
+    evaluate.add_argument("--candidate-column", metavar="HEADING", help="or a series, as run=new")
+    evaluate.add_argument("--champion-column", metavar="HEADING", help="or a series, as run=old")
+    evaluate.add_argument(
+        "--series", action="append", default=[], metavar="HEADING=VALUE", help="read only such rows"
+    )
+    evaluate.add_argument("--rows", metavar="2-6,9", help="read only these lines of the file")
 
     report = command(commands.report, "report one reading of a model's live fitness")
     report.add_argument("value", type=float, metavar="VALUE")

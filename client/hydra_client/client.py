@@ -149,12 +149,31 @@ class Client:
         return Evaluation.parse(answer)
 
     def evaluate_csv(
-        self, model: str, csv: bytes, *, candidate: str, champion: str, digest: str | None = None
+        self,
+        model: str,
+        csv: bytes,
+        *,
+        candidate: str,
+        champion: str,
+        digest: str | None = None,
+        candidate_column: str | None = None,
+        champion_column: str | None = None,
+        series: Iterable[str] = (),
+        rows: str | None = None,
     ) -> Evaluation:
-        """The same, from the bytes of a file with the columns `candidate` and `champion`."""
+        """The same, from the bytes of a CSV file. The answer's `file` says what was read."""
         route = _route("models", model, "evaluations")
         reply = self._http.upload(
-            route, csv, "text/csv", candidate=candidate, champion=champion, digest=digest
+            route,
+            csv,
+            "text/csv",
+            candidate=candidate,
+            champion=champion,
+            digest=digest,
+            candidate_column=candidate_column,
+            champion_column=champion_column,
+            series=list(series),
+            rows=rows,
         )
         return Evaluation.parse(reply.body)
 

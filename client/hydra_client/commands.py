@@ -10,7 +10,7 @@ from argparse import Namespace
 from enum import IntEnum
 from pathlib import Path
 
-from hydra_client.answers import Answer, Run
+from hydra_client.answers import Answer, Evaluation, Run
 from hydra_client.client import Client
 from hydra_client.errors import DeniedError, StillWaitingError, UsageError
 
@@ -64,12 +64,19 @@ def evaluate(client: Client, options: Namespace) -> Exit:
         candidate=options.candidate,
         champion=options.champion,
         digest=options.digest,
+        candidate_column=options.candidate_column,
+        champion_column=options.champion_column,
+        series=options.series,
+        rows=options.rows,
     )
+    if file := evaluation.file:
+        complain(" ".join([file["summary"], *file["warnings"]]))
     approval = None
     if evaluation.status == "pending" and evaluation.approval is not None:
         with contextlib.suppress(StillWaitingError):
             approval = client.wait_for_approval(evaluation.approval, timeout=options.timeout)
-        evaluation = client.evaluation(evaluation.id)
+        latest = client.evaluation(evaluation.id)
+        evaluation = Evaluation.parse({**evaluation.raw, **latest.raw})  # which keeps `file`
     _show(options, evaluation, f"{evaluation.status}: {evaluation.reason}")
     if approval and approval.status != "approved":
         raise DeniedError(approval.outcome)

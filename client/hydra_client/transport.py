@@ -71,7 +71,7 @@ class Transport:
 
     def _target(self, route: str, query: dict[str, Any]) -> str:
         path = self._root + (route if route.startswith("/") else f"/api/v1/{route}")
-        return f"{path}?{urlencode(present(**query))}".removesuffix("?")
+        return f"{path}?{urlencode(present(**query), doseq=True)}".removesuffix("?")
 
     def _request(
         self, method: str, target: str, content: bytes | None, headers: dict[str, str]

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from hydra_console.spreadsheets.table import EMPTY, Column
+from hydra_console.spreadsheets.columns import EMPTY, Column
 
 TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
@@ -13,6 +14,9 @@ TYPOGRAPHY = str.maketrans(
 )
 MARK_NAMES = {".": "point", ",": "comma"}
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity|∞)", re.IGNORECASE)
+MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null", "undefined", "no data"}
+# As Grafana formats a value. It scales each by itself, so one column may hold "ms" and "s".
+WITH_UNIT = re.compile(r"(.*\d) ?([nµμm]?s|mins?|hours?|[kKMGT]i?B|B|K|Mil|[a-z]+/s|°[CF])")
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -29,6 +33,31 @@ GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 def is_number(cell: str) -> bool:
     return any(grammar.fullmatch(_tidy(cell)) for grammar in GRAMMARS.values())
+
+
+def is_quantity(cell: str) -> bool:
+    """A number, with or without a unit."""
+    with_unit = WITH_UNIT.fullmatch(cell.strip())
+    return is_number(with_unit[1] if with_unit else cell)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def without_unit(column: Column) -> tuple[Column, str]:
+    """The bare numbers of a column in which each has the same unit, and that unit."""
+    if not (first := WITH_UNIT.fullmatch(column.cells[0])):
+        return column, ""
+    cells = []
+    for index, cell in enumerate(column.cells):
+        parts = WITH_UNIT.fullmatch(cell)
+        if not parts or parts[2] != first[2]:
+            raise column.refusal(
+                index, f'is not in "{first[2]}", as the first is. Export the data unformatted.'
+            )
+        cells.append(parts[1])
+    return replace(column, cells=cells), first[2]
 
 
 def read_numbers(*columns: Column) -> list[list[float]]:

@@ -2,29 +2,23 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 
-from hydra_console.spreadsheets.table import EMPTY, Column
+from dateutil import parser
 
-MONTHS = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-)  # fmt: skip
+from hydra_console.spreadsheets.columns import EMPTY, Column
+
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:\d\d)|\d{8}(?:$|T\d{4})")
-UNIX_TIME = re.compile(r"(?P<seconds>\d{10}(?:\.\d+)?)|\d{13}")
+UNIX_TIME = re.compile(r"(\d{10}(?:\d{3}){0,3})(?:\.\d+)?")  # in seconds, down to nanoseconds
 CLOCK_START = re.compile(r"(?<![\d:])\d{1,2}(?::\d\d|\s?[ap]\.?m\b)", re.IGNORECASE)
-CLOCK = re.compile(
-    r"(\d{1,2})(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(z|utc|gmt)?\s*(?:([-+])(\d{1,2}):?([0-5]\d)?)?(?: utc)?",
-    re.IGNORECASE,
-)
-YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})[.日]?")
-# With dashes and a short year, 24-01-02 could have its year at either end.
-YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|(?<!-)\d\d)")
-WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-DAY_THEN_NAME = re.compile(r"(?P<day>\d{1,2})\W*(?P<month>[a-z]{3,})\W*(?P<year>\d{4}|\d\d)")
-NAME_THEN_DAY = re.compile(r"(?P<month>[a-z]{3,})\W*(?P<day>\d{1,2})\W+(?P<year>\d{4}|\d\d)")
+NUMERIC_DATE = re.compile(r"(\d{1,4})([-/. ]) ?(\d{1,2})[-/. ] ?(\d{1,4})")
+DATE_MARKS = str.maketrans("年月日", "// ")
+# It reads GMT-5 as POSIX does, five hours east. JavaScript and Go add a name after the offset.
+CONFUSES_DATEUTIL = re.compile(r"(?:GMT|UTC) ?(?=[-+])|\(.*\)|(?<=[-+]\d{4}) [A-Z]+$|(?<=[APM])\.")
+YEAR_ONE = datetime.combine(date.min, time())
+TIME_WORDS = {"time", "timestamp", "date", "created", "updated", "at", "epoch", "unix"}
 
 
 def read_times(*columns: Column, zone: tzinfo) -> list[list[datetime]]:
@@ -38,6 +32,17 @@ def read_times(*columns: Column, zone: tzinfo) -> list[list[datetime]]:
 
 def has_clock(cell: str) -> bool:
     return bool(CLOCK_START.search(cell))
+
+
+def looks_like_a_date(cell: str, column_name: str) -> bool:
+    """Ten digits may be any count, so they pass for a time only under a name that says so."""
+    if UNIX_TIME.fullmatch(cell):
+        return bool(TIME_WORDS & {*column_name.split()})
+    day = _split(cell)[0]
+    for day_first in (True, False) if len(day) <= 40 and not day.isdigit() else ():
+        with suppress(ValueError, OverflowError):
+            return bool(_day(day, day_first))
+    return False
 
 
 def _moments(
@@ -81,7 +86,7 @@ def _machine_written(cell: str) -> datetime | None:
         except ValueError:
             return None
     if unix := UNIX_TIME.fullmatch(cell):
-        return datetime.fromtimestamp(float(cell) / (1 if unix["seconds"] else 1000), UTC)
+        return datetime.fromtimestamp(float(cell) / 10 ** (len(unix[1]) - 10), UTC)
     return None
 
 
@@ -96,7 +101,8 @@ def _is_day_first(columns: tuple[Column, ...]) -> bool:
     doubtful: tuple[Column, int] | None = None
     for column in columns:
         for index, cell in enumerate(column.cells):
-            if parts := YEAR_LAST.search(cell) if not cell[:4].isdigit() else None:
+            parts = None if cell[:4].isdigit() else NUMERIC_DATE.search(_split(cell)[0])
+            if parts and _has_year_last(parts):
                 first, second = int(parts[1]), int(parts[3])
                 if max(first, second) > 12:
                     return first > 12
@@ -113,38 +119,42 @@ def _is_day_first(columns: tuple[Column, ...]) -> bool:
     return True
 
 
+def _has_year_last(parts: re.Match[str]) -> bool:
+    # With dashes and a short year, 24-01-02 could have its year at either end.
+    return len(parts[1]) <= 2 and len(parts[4]) in ((4,) if parts[2] in "- " else (2, 4))
+
+
 def _day(text: str, day_first: bool) -> date:
-    text = WEEKDAY.sub("", " ".join(text.lower().split()))
-    if parts := YEAR_FIRST.fullmatch(text):
-        return date(int(parts[1]), int(parts[2]), int(parts[3]))
-    if parts := YEAR_LAST.fullmatch(text):
-        day, month = parts.group(1, 3) if day_first else parts.group(3, 1)
-        return date(_year(parts[4]), int(month), int(day))
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?", "", text)
-    if parts := DAY_THEN_NAME.fullmatch(text) or NAME_THEN_DAY.fullmatch(text):
-        number = [name.startswith(parts["month"]) for name in MONTHS].index(True) + 1
-        return date(_year(parts["year"]), number, int(parts["day"]))
-    raise ValueError(text)
-
-
-def _year(digits: str) -> int:
-    if len(digits) == 4:
-        return int(digits)
-    return int(digits) + (1900 if int(digits) >= 69 else 2000)  # as POSIX has it
+    """dateutil fills in what is missing and swaps what does not fit, so its answer is checked."""
+    text = text.translate(DATE_MARKS).strip(". ")
+    if parts := NUMERIC_DATE.search(text):
+        if len(parts[1]) != 4 and not _has_year_last(parts):
+            raise ValueError(text)
+        day_first = day_first and len(parts[1]) != 4
+        text = text.replace(parts[0], "/".join(parts.group(1, 3, 4)))
+    elif not re.search("[A-Za-z]{3}", text):
+        raise ValueError(text)
+    one, other = (
+        parser.parse(text, dayfirst=day_first, default=default, ignoretz=True)
+        for default in (YEAR_ONE, YEAR_ONE.replace(2000, 3, 20))
+    )
+    month = parts and int(parts[3] if day_first or len(parts[1]) == 4 else parts[1])
+    if one != other or one.time() != time() or month not in (None, one.month):
+        raise ValueError(text)
+    return one.date()
 
 
 def _clock(text: str) -> time:
     if not text:
         return time()
-    parts = CLOCK.fullmatch(text)
-    if parts is None:
+    tidy = CONFUSES_DATEUTIL.sub("", " ".join(text.upper().split()))
+    moment = parser.parse(tidy, default=YEAR_ONE, tzinfos=_zone)
+    if moment.date() != date.min:
         raise ValueError(text)
-    hours, minutes, seconds, fraction, half, utc, sign, east_hours, east_minutes = parts.groups("")
-    hour = int(hours)
-    if half:
-        if not 1 <= hour <= 12:
-            raise ValueError(text)
-        hour = hour % 12 + (12 if half in "pP" else 0)
-    offset = timedelta(hours=int(east_hours or 0), minutes=int(east_minutes or 0))
-    zone = timezone(-offset if sign == "-" else offset) if sign or utc else None
-    return time(hour, int(minutes or 0), int(seconds or 0), int(fraction[:6].ljust(6, "0")), zone)
+    return moment.timetz()
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if name not in (None, "UTC", "GMT", "Z"):
+        raise ValueError(name)  # CST is the name of three zones.
+    return None if offset is None else timezone(timedelta(seconds=offset))

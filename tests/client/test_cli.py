@@ -195,3 +195,13 @@ def test_run_refuses_a_doubtful_call(run, tmp_path, arguments, cause):
 
     assert code == 2
     assert cause in messages
+
+
+def test_evaluate_takes_columns_and_series_and_says_what_it_read(evaluate):
+    rows = [f"{metric},{fold},0.7,0.8" for metric in ("f1", "auc") for fold in range(5)]
+    choices = ["--candidate-column", "new", "--champion-column", "old", "--series", "metric=auc"]
+
+    code, _, said = evaluate("\n".join(["metric,fold,new,old", *rows]), *choices)
+
+    assert code == 1
+    assert 'Read 5 rows, 7-11 (candidate: "new", champion: "old")' in said

@@ -17,10 +17,11 @@ from guardrails.promotions.models import GovernedModel
 from guardrails.promotions.operations import BACKTEST
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time
+from hydra_console.api.files import TakenOut, choice_in
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
 from hydra_console.api.routes.models import Policy
 from hydra_console.output import backtest_words
-from hydra_console.spreadsheets.readings import read_readings
+from hydra_console.spreadsheets.readings import ROLES, open_readings, read_readings
 
 
 @extend_schema_field(str)
@@ -69,6 +70,7 @@ class BacktestOut(Output):
     present = OutcomeOut()
     proposed = OutcomeOut()
     evaluations = FateOut(source="retrials", many=True)
+    file = TakenOut(required=False, help_text="What was read of a `text/csv` body.")
 
     def get_summary(self, backtest: backtests.Backtest) -> str:
         return backtest_words.summary(backtest)
@@ -80,7 +82,7 @@ class BacktestOut(Output):
 class Backtest(Route):
     def read_body(self, request: Request) -> Any:
         if is_spreadsheet(request):
-            return _from_query(request.query_params.dict())
+            return _from_query(choice_in(request, ROLES)[1])
         if request.query_params:
             raise ValidationError("Settings go in the query only beside a `text/csv` body.")
         return json_body(request)
@@ -96,16 +98,21 @@ class Backtest(Route):
         """Replay a model's readings and evaluations under other settings. It changes nothing.
 
         Or send past readings as `text/csv`, with everything else flat in the query:
-        `?sustained_periods=5&baseline=0.9&zone=Europe/Berlin`.
+        `?sustained_periods=5&baseline=0.9&zone=Europe/Berlin`. To choose what is read, add
+        `value_column`, `time_column`, `series` (as `key=accuracy`), `rows` or `skip_missing`.
         """
         model, request = find(GovernedModel, name=name), self.request
         backtests.require_backtester(self.actor)  # before the file, which may be large
-        readings = read_readings(raw_body(request), zone) if is_spreadsheet(request) else None
+        readings, file = None, {}
+        if is_spreadsheet(request):
+            sheet = open_readings(raw_body(request))
+            readings, taken = read_readings(sheet, choice_in(request, ROLES)[0], zone)
+            file = {"file": TakenOut(taken).data}
         backtest = backtests.backtest(
             model=model, policy=policy or {}, readings=readings, baseline=baseline, actor=self.actor
         )
         with timezone.override(zone):
-            return Response(BacktestOut(backtest).data)
+            return Response(BacktestOut(backtest).data | file)
 
 
 def _from_query(query: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from guardrails.accounts.roles import EVERYONE
 from guardrails.promotions import evaluations
@@ -14,10 +15,12 @@ from guardrails.promotions.policy import MOST_WINDOWS
 from guardrails.refusals import LimitError
 from hydra_console.api.endpoints import Route, endpoint, find, validated
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time, Who
+from hydra_console.api.files import TakenOut, choice_in
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
 from hydra_console.api.routes.models import ModelRoute
-from hydra_console.spreadsheets.scores import read_scores
+from hydra_console.spreadsheets.choices import Taken
+from hydra_console.spreadsheets.scores import ROLES, open_scores, read_scores
 
 
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
@@ -104,11 +107,19 @@ class EvaluationOut(Output):
     created_at = Time()
 
 
+class JudgedOut(EvaluationOut):
+    file = TakenOut(required=False, help_text="What was read of a `text/csv` body.")
+
+
 class Evaluations(ModelRoute):
+    taken: Taken | None = None
+
     def read_body(self, request: Request) -> Any:
         if is_spreadsheet(request):
-            versions = validated(Versions, request.query_params.dict())
-            return versions | read_scores(raw_body(request))
+            choice, query = choice_in(request, ROLES)
+            versions = validated(Versions, query)
+            scores, self.taken = read_scores(open_scores(raw_body(request)), choice)
+            return versions | scores
         return json_body(request)
 
     @endpoint(query=Paging, answer=EvaluationOut)
@@ -116,15 +127,20 @@ class Evaluations(ModelRoute):
         """List a model's evaluations, newest first."""
         return _evaluations().filter(model=self.readable(name))
 
-    @endpoint(performs=REPORT_SCORES, body=EvaluationIn, answer=EvaluationOut, status=201)
-    def post(self, name: str, **fields: Any) -> Evaluation:
+    @endpoint(performs=REPORT_SCORES, body=EvaluationIn, answer=JudgedOut, status=201)
+    def post(self, name: str, **fields: Any) -> Evaluation | Response:
         """Have a candidate judged.
 
         Or send `text/csv` with the columns `candidate` and `champion`, and name the two versions
-        in the query: `?candidate=v2&champion=v1`.
+        in the query: `?candidate=v2&champion=v1`. To choose what is read, add
+        `candidate_column`, `champion_column`, `series` (as `key=accuracy`) or `rows`.
         """
         model = find(GovernedModel, name=name)
-        return evaluations.evaluate(model=model, **fields, actor=self.actor)
+        if self.taken is None:
+            return evaluations.evaluate(model=model, **fields, actor=self.actor)
+        with self.taken.added_to_refusals():
+            judged = evaluations.evaluate(model=model, **fields, actor=self.actor)
+        return Response(EvaluationOut(judged).data | {"file": TakenOut(self.taken).data}, 201)
 
 
 class OneEvaluation(Route):

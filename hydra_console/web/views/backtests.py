@@ -15,8 +15,8 @@ from guardrails.promotions.policy import ModelPolicy
 from guardrails.refusals import RefusalError
 from hydra_console.output import backtest_words
 from hydra_console.output.statuses import status_of
-from hydra_console.spreadsheets.readings import MAX_BYTES, read_readings
 from hydra_console.web.backtest_chart import backtest_chart
+from hydra_console.web.file_choices import FileChoices
 from hydra_console.web.pages import Request, signed_in
 from hydra_console.web.policies import Settings
 
@@ -35,7 +35,7 @@ class PastReadings(forms.Form):
         label="Past readings",
         required=False,
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}),
-        help_text="A CSV file with a column “value”, and perhaps “time”. It is not kept.",
+        help_text="A CSV file, such as an export of MLflow or Grafana. It is not kept.",
     )
     baseline = forms.FloatField(
         label="Their baseline", required=False, help_text="If not the present champion's."
@@ -49,11 +49,12 @@ def backtest(request: Request, name: str) -> HttpResponse:
     data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     settings, past = ModelSettings(data), PastReadings(data, files)
     settings.add_settings(model)
-    context = {"model": model, "form": settings, "past": past, "still": True}
+    choices = FileChoices(data)
+    context = {"model": model, "form": settings, "past": past, "choices": choices, "still": True}
     status = 200
     if settings.is_valid() and past.is_valid():
         try:
-            context |= _result(request, model, settings.cleaned_data, **past.cleaned_data)
+            context |= _result(request, model, settings.cleaned_data, choices, **past.cleaned_data)
         except RefusalError as refusal:
             context["faults"], status = [settings.in_own_words(refusal)], status_of(refusal)
     elif settings.is_bound:
@@ -66,10 +67,15 @@ def backtest(request: Request, name: str) -> HttpResponse:
 
 
 def _result(
-    request: Request, model: GovernedModel, policy: dict[str, Any], file: Any, baseline: Any
+    request: Request,
+    model: GovernedModel,
+    policy: dict[str, Any],
+    choices: FileChoices,
+    file: Any,
+    baseline: Any,
 ) -> dict[str, Any]:
     zone = timezone.get_current_timezone()
-    readings = read_readings(file.read(MAX_BYTES + 1), zone) if file else None
+    readings = choices.read_readings(file, zone) if file else None
     result = backtests.backtest(
         model=model, policy=policy, readings=readings, baseline=baseline, actor=request.user
     )

@@ -13,12 +13,13 @@ from guardrails.promotions import evaluations
 from guardrails.promotions.evaluations import PromotionKind
 from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
+from guardrails.refusals import InvalidError
 from guardrails.rules.numbers import Direction, exact, mean
 from guardrails.rules.plain_words import named
 from guardrails.rules.promotion import PromotionConfig
-from hydra_console.spreadsheets import scores
 from hydra_console.web.charts import Axis, middle_of, style_for
 from hydra_console.web.decisions import Presentation
+from hydra_console.web.file_choices import FileChoices
 from hydra_console.web.forms import Done, ServiceForm
 from hydra_console.web.pages import Request, page
 
@@ -60,13 +61,17 @@ class PromotionPresentation(Presentation, kind=PromotionKind):
 class UploadScores(ServiceForm[GovernedModel]):
     about = GovernedModel
     operation = REPORT_SCORES
+    aid = "models/scores_preview.html"
 
     candidate = forms.CharField(label="The candidate's version")
     champion = forms.CharField(widget=forms.HiddenInput)
-    file = forms.FileField(label="Scores", widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}))
     digest = forms.CharField(required=False, help_text="Of the candidate's artifact.")
+    file = forms.FileField(
+        label="Scores", widget=forms.FileInput({"accept": ".csv,.tsv,.txt", "hx-preserve": True})
+    )
 
     def prepare(self) -> None:
+        self.choices = FileChoices(self.data)
         self.initial["champion"] = self.subject.reign.version
         self.fields["file"].help_text = (
             f"A CSV file with the columns “candidate” and “champion”, and {self.subject.n_windows} "
@@ -82,14 +87,27 @@ class UploadScores(ServiceForm[GovernedModel]):
     def explanation(self) -> str:
         return "A pass is promoted at once if the agent may promote, and otherwise awaits approval."
 
+    def _submit(self) -> HttpResponse:
+        if "preview" not in self.request.GET:
+            return super()._submit()
+        context: dict[str, Any] = {"form": self}
+        try:
+            if file := self.files.get("file"):
+                self.choices.read_scores(file)
+        except InvalidError as refusal:
+            context["refusal"] = refusal
+        return render(self.request, f"{self.aid}#preview", context)
+
     def perform(self, **fields: Any) -> Done:
-        table = scores.read_scores(fields.pop("file").read(scores.MAX_BYTES + 1))
-        judged = evaluations.evaluate(model=self.subject, **fields, **table, actor=self.actor)
+        scores, taken = self.choices.read_scores(fields.pop("file"))
+        with taken.added_to_refusals():
+            judged = evaluations.evaluate(model=self.subject, **fields, **scores, actor=self.actor)
         route, key = (
             ("approval", judged.approval_id) if judged.approval else ("evaluation", judged.id)
         )
         candidate = named(judged.candidate, first=True)
-        return Done(f"{candidate} has been judged.", to=reverse(route, args=[key]))
+        said = " ".join([f"{candidate} has been judged.", taken.summary, *taken.warnings])
+        return Done(said, to=reverse(route, args=[key]))
 
 
 @page

@@ -4,15 +4,16 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from guardrails.refusals import InvalidError, LimitError
-from hydra_console.spreadsheets.readings import read_readings
-from hydra_console.spreadsheets.table import MAX_LINES
+from hydra_console.spreadsheets.choices import Choice
+from hydra_console.spreadsheets.readings import open_readings, read_readings
+from hydra_console.spreadsheets.sheet import MAX_LINES
 
 BERLIN = ZoneInfo("Europe/Berlin")
 MOMENT = datetime(2025, 3, 14, 13, 5, tzinfo=UTC)
 
 
 def read(text):
-    return read_readings(text.encode(), BERLIN)
+    return read_readings(open_readings(text.encode()), Choice(), BERLIN)[0]
 
 
 def times(*cells):
@@ -35,6 +36,15 @@ def times(*cells):
         "Fri, 14 Mar 2025 18:35:00 +0530",
         "1741957500",
         "1741957500000",
+        "1741957500000000000",
+        "2025年3月14日 14:05",
+        "2025. 3. 14. 14:05",
+        "14. 3. 2025 14:05",
+        "14th of March 2025 14:05:00,000",
+        "Friday, 14/03/2025 1:05 pm utc",
+        "2025/03/14 13:05:00 +0000 UTC",
+        "14 Mar 2025 18:35 UTC+5:30",
+        "Fri Mar 14 2025 14:05:00 GMT+0100 (Central European Standard Time)",
     ],
 )
 def test_times_as_people_write_them(cell):
@@ -71,6 +81,7 @@ def test_an_export_with_the_newest_first_comes_back_oldest_first():
         (["01/02/2025 12:00", "01/13/2025 12:00"], 1),
         (["01.02.2025 12:00"], 2),
         (["03/03/2025 12:00"], 3),
+        (["2025/3/4 12:00"], 3),
     ],
 )
 def test_the_whole_column_settles_day_and_month(cells, month):
@@ -88,6 +99,11 @@ def test_midnight_and_noon_on_a_twelve_hour_clock():
         (["13/01/2025", "01/13/2025"], "Row 3.*is not a date"),
         (["2025-02-30"], "Row 2.*is not a date"),
         (["25-03-14"], "is not a date"),
+        (["2025/13/3"], "is not a date"),
+        (["March 2025"], "is not a date"),
+        (["14 March"], "is not a date"),
+        (["140325"], "is not a date"),
+        (["2025/03/14 14:05 CET+1"], "is not a date"),
         (["45717"], "is not a date"),
         (["14:05"], "is not a date"),
         (["2025-03-14 14:05 PM"], "is not a date"),

@@ -5,10 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guardrails.refusals import InvalidError, LimitError
-from hydra_console.spreadsheets.scores import MAX_BYTES, MAX_ROWS, read_scores
+from hydra_console.spreadsheets import scores
+from hydra_console.spreadsheets.choices import Choice
+from hydra_console.spreadsheets.scores import MAX_BYTES, MAX_ROWS
 
 CLEAN = "candidate,champion\n0.823,0.8\n0.9,0.91\n"
 SCORES = {"candidate_scores": [0.823, 0.9], "champion_scores": [0.8, 0.91]}
+
+
+def read_scores(data):
+    return scores.read_scores(scores.open_scores(data), Choice())[0]
 
 
 @pytest.mark.parametrize(
