@@ -46,11 +46,10 @@ def events_about(*subjects: Labelled) -> EventQuerySet:
 
 
 def search_events(
-    *, kind: str = "", actor: str = "", subject: str = "", agent: str = "", text: str = ""
+    *, kind: str = "", actor: str = "", subject: str = "", agent: str = ""
 ) -> EventQuerySet:
     exact = {"kind": kind, "actor": actor, "subject": subject, "agent": agent}
-    found = Event.objects.filter(**{field: value for field, value in exact.items() if value})
-    return found.filter(body__icontains=text) if text else found
+    return Event.objects.filter(**{field: value for field, value in exact.items() if value})
 
 
 def key_events() -> EventQuerySet:

@@ -21,7 +21,7 @@ from guardrails.promotions.queries import quarantine, reporters
 from guardrails.refusals import InvalidError
 from guardrails.rules.autonomy import Answer, PermissionDeniedError, Verdict
 from guardrails.rules.evidence import weigh
-from guardrails.rules.numbers import Direction, mean
+from guardrails.rules.numbers import Direction, figure, mean
 from guardrails.rules.plain_words import luck_objection, named
 from guardrails.rules.promotion import PromotionEvaluator
 from guardrails.rules.text import require_line
@@ -97,8 +97,8 @@ def doubts(evaluation: Evaluation, policy: ModelPolicy) -> list[str]:
     score, baseline = mean(evaluation.candidate_scores), evaluation.against.baseline
     if policy.rollback_config().is_degraded(score, baseline):
         reasons.append(
-            f"Its mean score, {score:.6g}, is itself degraded against the present baseline of "
-            f"{baseline:.6g}: promoting it would lower the bar."
+            f"Its mean score, {figure(score)}, is itself degraded against the present baseline of "
+            f"{figure(baseline)}: promoting it would lower the bar."
         )
     if (guard := policy.luck_guard()) and not guard.admits(evaluation.evidence):
         reasons.append(luck_objection(evaluation.evidence, guard))

@@ -15,7 +15,7 @@ from guardrails.promotions.models import GovernedModel, Reading
 from guardrails.promotions.operations import REPORT_READINGS
 from guardrails.promotions.queries import reporters
 from guardrails.refusals import ConflictError, InvalidError, LimitError
-from guardrails.rules.numbers import require_number
+from guardrails.rules.numbers import figure, require_number
 from guardrails.rules.plain_words import named
 from guardrails.rules.text import require_line
 
@@ -206,7 +206,7 @@ class _Watch:
     def _roll_back(self) -> bool:
         model = self.model
         limit = self.trigger.config.limit(self.reign.baseline)
-        reason = f"{model.sustained_periods} readings in a row were worse than {limit:.6g}."
+        reason = f"{model.sustained_periods} readings in a row were worse than {figure(limit)}."
         if obstacle := rollback_obstacle(model, automatic=True):
             self._record(events.TriggerBlocked, reason=obstacle, readings=degraded_readings(model))
             message = f"{self.champion} should be rolled back: {reason} But {obstacle}"

@@ -53,3 +53,10 @@ def exact(value: float) -> Fraction:
 
 def mean(values: Sequence[float]) -> float:
     return float(sum(map(exact, values), Fraction()) / len(values))
+
+
+def figure(value: float, digits: int = 6) -> str:
+    """Rounded to `digits`, but with all its whole digits, and no exponent at any everyday size."""
+    if not 1e-9 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    return f"{Decimal(f'{value:.{max(digits, len(str(int(abs(value)))))}g}'):f}"

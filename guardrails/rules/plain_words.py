@@ -1,6 +1,7 @@
 """Evidence, said so that a supervisor needs no statistics to act on it."""
 
 from guardrails.rules.evidence import NOISE, Evidence, LuckGuard
+from guardrails.rules.numbers import figure
 
 USUAL_GUARD = LuckGuard(0.05)  # the yardstick for repeated attempts while the guard is off
 LOPSIDED = 2  # a loss this many times the largest win is worth a warning
@@ -45,8 +46,8 @@ def warnings(evidence: Evidence) -> list[str]:
     loss, win = -evidence.worst_gain, evidence.best_gain
     if 0 < LOPSIDED * win <= loss:
         return [
-            f"It lost window {evidence.worst_window} by {loss:.3g}, far more than its largest "
-            f"win of {win:.3g}. Find out what is different about that window."
+            f"It lost window {evidence.worst_window} by {figure(loss, 3)}, far more than its "
+            f"largest win of {figure(win, 3)}. Find out what is different about that window."
         ]
     if evidence.interval and evidence.worst_gain == evidence.best_gain:
         return [

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
-from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
 
-from guardrails.refusals import InvalidError
 from hydra_console.api.fields import Input, Output
+from hydra_console.output.paging import slice_of
 
 PAGE = 100
 LARGEST_PAGE = 1000
@@ -25,13 +23,11 @@ class Paging(Input):
 
 def page_of(rows: QuerySet[Any], request: Request) -> tuple[list[Any], str | None]:
     """One page in the queryset's own order, and the address of the next."""
-    paginator = CursorPagination()
-    paginator.page_size, paginator.page_size_query_param = PAGE, "limit"
-    paginator.ordering = tuple(map(str, rows.query.order_by or rows.model._meta.ordering))
-    try:
-        return paginator.paginate_queryset(rows, request) or [], paginator.get_next_link()
-    except (NotFound, ValidationError, ValueError, OverflowError):
-        raise InvalidError("This cursor is not one of this list's. Follow `next`.") from None
+    query = request.query_params
+    size = Paging().fields["limit"].run_validation(query.get("limit") or PAGE)
+    found = slice_of(rows, query.get("cursor", ""), size)
+    following = replace_query_param(request.build_absolute_uri(), "cursor", found.next)
+    return found.rows, following if found.next else None
 
 
 def page_shape(row: type[serializers.BaseSerializer[Any]]) -> type[Output]:

@@ -17,11 +17,13 @@ DEMO = System("demo")
 SCENES: list[Callable[[Person], None]] = [digits.play, conclave.play, evolution.play]
 
 
-def open_demo() -> str:
-    """Fill the console unless that is done, and return a sign-in link's secret for its admin."""
+def open_demo() -> str | None:
+    """Fill the console unless that is done. Its admin gets a link, until they have a password."""
     if not Event.objects.of(events.DemoStarted).exists():
         _fill()
     admin = Person.objects.filter(role=Role.ADMIN, is_active=True).earliest("created_at")
+    if admin.has_usable_password():
+        return None
     return people.reset_password(person=admin, actor=SHELL).invitation
 
 

@@ -3,6 +3,7 @@
 A sentence is plain text that quotes what users wrote, so whoever shows one must escape it.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,14 @@ def narrate(body: Mapping[str, Any]) -> str:
         return sentence(body)
     except (LookupError, TypeError, ValueError, AttributeError):
         return f"{body['kind']}, about {body['subject']}, recorded by {called(body['actor'])}."
+
+
+def narrate_text(body: str) -> str:
+    """Tell an event from its stored text, which may be damaged."""
+    try:
+        return narrate(json.loads(body))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return "This event is damaged and cannot be read. Verify the ledger."
 
 
 def sentence(body: Mapping[str, Any]) -> str:

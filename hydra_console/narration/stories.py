@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from guardrails.rules.numbers import figure
 from guardrails.rules.receipts import Story
 from guardrails.rules.verifying import Content
 from hydra_console.narration import called, narrate
@@ -47,10 +48,11 @@ def _scores(pairs: list[list[float]]) -> str:
 
 
 def _evidence(evidence: Content) -> str:
-    figures = f"The mean gain is {evidence['mean_gain']:.3g}"
+    figures = f"The mean gain is {figure(evidence['mean_gain'], 3)}"
     if evidence["interval"]:
         low, high = evidence["interval"]
-        figures += f" (95% interval {low:.3g} to {high:.3g}; p-value {evidence['p_value']:.3g})"
+        interval = f"{figure(low, 3)} to {figure(high, 3)}"
+        figures += f" (95% interval {interval}; p-value {evidence['p_value']:.3g})"
     return " ".join([evidence["summary"], f"{figures}.", *evidence["warnings"]])
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from guardrails.ledger.models import Event
 from guardrails.rules import verifying
 from guardrails.verification import reading
+from hydra_console.output.ledger_search import matching_lines
 from hydra_console.spreadsheets.ledger import as_csv
 
 
@@ -16,8 +15,8 @@ def ledger_export() -> StreamingHttpResponse:
     return _download("ledger.jsonl", "application/jsonl", verifying.export(reading.lines()))
 
 
-def ledger_csv(events: QuerySet[Event]) -> StreamingHttpResponse:
-    return _download("ledger.csv", "text/csv; charset=utf-8", as_csv(reading.lines(events)))
+def ledger_csv(**filters: str) -> StreamingHttpResponse:
+    return _download("ledger.csv", "text/csv; charset=utf-8", as_csv(matching_lines(**filters)))
 
 
 def saved_as(name: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 MOST_COLUMNS = 300
-MOST_PLACES = 6
+SIGNIFICANT_DIGITS = 8
 
 
 class Axis:
@@ -32,12 +32,13 @@ class Axis:
 
 
 def style_for(values: Sequence[float]) -> str:
-    """A format that lines `values` up on the point, where a few places are enough for them."""
-    if max(map(abs, values)) < 1e8:
-        for places in range(MOST_PLACES + 1):
-            if all(round(value, places) == value for value in values):
-                return f".{places}f"
-    return ".8g"
+    """A format that lines `values` up on the point, with as few places as they need."""
+    size = max(map(abs, values))
+    if size >= 1e15 or 0 < size < 1e-9:
+        return ".8g"
+    most_places = max(SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(size or 1)), 0)
+    exact = (n for n in range(most_places) if all(round(each, n) == each for each in values))
+    return f".{next(exact, most_places)}f"
 
 
 @dataclass(frozen=True)

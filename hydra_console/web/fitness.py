@@ -18,7 +18,6 @@ class _Reading(NamedTuple):
     value: float
     at: datetime
     degraded: bool
-    counted: bool
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,8 @@ class FitnessChart:
 
 def fitness_chart(model: GovernedModel, *, newest: int) -> FitnessChart | None:
     """Readings stand in their order, a period each, as the trigger sees them."""
-    rows = model.readings.order_by("-at", "-id").values_list(*_Reading._fields)[:newest]
-    readings = sorted(each for each in map(_Reading._make, rows) if each.counted)
+    counted = model.readings.filter(counted=True).order_by("-at", "-id")
+    readings = sorted(map(_Reading._make, counted.values_list(*_Reading._fields)[:newest]))
     if not readings:
         return None
     reigns = list(model.reigns.order_by("event_seq"))

@@ -9,6 +9,8 @@ from django.http import HttpRequest
 
 from guardrails.ledger.models import Event
 from guardrails.playbooks.events import PhaseEnded
+from guardrails.refusals import InvalidError
+from hydra_console.output.paging import slice_of
 
 Row = TypeVar("Row", bound=Model)
 
@@ -29,15 +31,17 @@ class Page(Generic[Row]):
 def paged(
     request: HttpRequest, rows: QuerySet[Row], *, size: int = 50, name: str = "page"
 ) -> Page[Row]:
-    """The page of `rows` that the query's `name` asks for."""
-    number = number_in(request, name) or 1
-    start = (number - 1) * size
-    found = list(rows[start : start + size + 1])
-    return Page(
-        found[:size],
-        previous=address_with(request, name, number - 1) if number > 1 else "",
-        next=address_with(request, name, number + 1) if len(found) > size else "",
+    """The page of `rows` that the query's `name` asks for, or else the first."""
+    try:
+        found = slice_of(rows, request.GET.get(name, ""), size)
+    except InvalidError:
+        found = slice_of(rows, "", size)
+    if not found.rows and request.GET.get(name):
+        found = slice_of(rows, "", size)  # its rows have left the list since the link was made
+    previous, following = (
+        cursor and address_with(request, name, cursor) for cursor in (found.previous, found.next)
     )
+    return Page(found.rows, previous, following)
 
 
 def lately(events: QuerySet[Event], count: int) -> QuerySet[Event]:

@@ -87,7 +87,7 @@ class Actions(Permitting):
         """List what was asked of the gate, newest first."""
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
         actions = actions.filter(session=session) if session else actions
-        return actions.filter(agent__name=agent) if agent else actions
+        return actions.filter(agent__name__iexact=agent) if agent else actions
 
     @endpoint(performs=ASK, body=ActionIn, answer=AnswerOut, status=201, frequent=True)
     def post(self, **fields: Any) -> Response:

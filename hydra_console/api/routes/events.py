@@ -3,10 +3,10 @@ from rest_framework import serializers
 
 from guardrails.accounts.roles import PEOPLE_AND_MONITORS
 from guardrails.ledger.models import Event
-from guardrails.ledger.queries import search_events
 from hydra_console.api.endpoints import Route, endpoint
 from hydra_console.api.fields import Integer, Output, Text
 from hydra_console.api.paging import Paging
+from hydra_console.output.ledger_search import filtered
 
 
 class EventOut(Output):
@@ -28,6 +28,4 @@ class Events(Route):
     @endpoint(query=EventFilter, answer=EventOut)
     def get(self, after: int = 0, **filters: str) -> QuerySet[Event]:
         """Read the ledger in order."""
-        return PEOPLE_AND_MONITORS.narrow(
-            self.actor, search_events(**filters).filter(seq__gt=after)
-        )
+        return PEOPLE_AND_MONITORS.narrow(self.actor, filtered(**filters).filter(seq__gt=after))

@@ -8,7 +8,6 @@ from rest_framework.request import Request
 from guardrails.accounts.roles import PEOPLE_AND_MONITORS
 from guardrails.ledger import signing
 from guardrails.ledger.models import Event
-from guardrails.ledger.queries import search_events
 from guardrails.rules.chain import Signed
 from guardrails.verification import queries, services, witnessing
 from guardrails.verification.models import Witness
@@ -115,7 +114,7 @@ class Spreadsheet(LedgerRoute):
     @extend_schema("Spreadsheet_get", parameters=[Search], responses={(200, "text/csv"): str})
     def get(self, request: Request) -> StreamingHttpResponse:
         """Download events as CSV, to read. It carries no signatures."""
-        return downloads.ledger_csv(search_events(**validated(Search, request.query_params.dict())))
+        return downloads.ledger_csv(**validated(Search, request.query_params.dict()))
 
 
 class Verify(Route):

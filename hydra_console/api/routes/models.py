@@ -158,7 +158,7 @@ class Models(ModelRoute):
         models = EVERYONE.narrow(
             self.actor, queries.all_models().select_related("mlflow_link__registry")
         )
-        return models.filter(agent__name=agent) if agent else models
+        return models.filter(agent__name__iexact=agent) if agent else models
 
     @endpoint(performs=REGISTER_MODEL, body=ModelIn, answer=ModelOut, status=201)
     def post(self, **fields: Any) -> GovernedModel:

@@ -54,7 +54,7 @@ class Projects(Route):
     def get(self, agent: str = "") -> QuerySet[Project]:
         """List projects."""
         rows = PEOPLE_AND_AGENT.narrow(self.actor, Project.objects.select_related("agent"))
-        return rows.filter(agent__name=agent) if agent else rows
+        return rows.filter(agent__name__iexact=agent) if agent else rows
 
     @endpoint(performs=REGISTER_PROJECT, body=ProjectIn, answer=ProjectOut, status=201, slow=True)
     def post(self, **fields: Any) -> Project:

@@ -18,6 +18,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import DiffLexer
 
 from guardrails.ledger.models import Event
+from guardrails.rules.numbers import figure
 from guardrails.rules.plain_words import named
 from guardrails.verification.receipts import has_receipt
 from hydra_console import narration
@@ -70,7 +71,13 @@ def ticked(text: str) -> SafeString:
 
 @register.filter
 def number(value: float | None) -> str:
-    return "" if value is None else f"{value:.6g}"
+    return "" if value is None else figure(value)
+
+
+@register.filter
+def gain(value: float, digits: int = 3) -> str:
+    """A difference, with its sign."""
+    return "+" * (value >= 0) + figure(value, digits)
 
 
 @register.filter
@@ -123,10 +130,7 @@ def link(label: str) -> str:
 
 @register.filter
 def sentence(event: Event) -> str:
-    try:
-        return narration.narrate(json.loads(event.body))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return "This event is damaged and cannot be read. Verify the ledger."
+    return narration.narrate_text(event.body)
 
 
 @register.filter

@@ -113,7 +113,7 @@ class Withdraw(Answer):
 def approvals(request: Request) -> HttpResponse:
     status, agent = request.GET.get("status", ""), request.GET.get("agent", "")
     rows = Approval.objects.select_related("agent")
-    rows = rows.filter(agent__name=agent) if agent else rows
+    rows = rows.filter(agent__name__iexact=agent) if agent else rows
     context = {
         "approvals": paged(request, rows.with_status(status) if status in Status.values else rows),
         "statuses": Status.values,

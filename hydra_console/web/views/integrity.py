@@ -106,7 +106,7 @@ class ResolveAlert(ServiceForm[Alert]):
 def of_the_agent_asked_for(request: Request, kind: type[Recorded]) -> QuerySet[Any]:
     rows = kind._default_manager.select_related("agent")
     name = request.GET.get("agent", "").replace("\0", "")
-    return rows.filter(agent__name=name) if name else rows
+    return rows.filter(agent__name__iexact=name) if name else rows
 
 
 @page

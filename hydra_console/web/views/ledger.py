@@ -1,10 +1,13 @@
 """Searching the ledger, and each event's permanent page."""
 
+from itertools import islice
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from guardrails.ledger.models import Event, Head
-from hydra_console.web.ledger_search import Search, matching
+from hydra_console.output.ledger_search import filtered, holds_words
+from hydra_console.web.ledger_search import Search
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import Page, address_with, number_in
 from hydra_console.web.views.verification import ledger_panel
@@ -24,7 +27,7 @@ def ledger(request: Request) -> HttpResponse:
     is_indexed = len(filters) <= 1 and filters.keys() <= INDEXED
     floor = 0 if is_indexed else max(top - MOST_SCANNED, 0)
 
-    found = list(matching(filters).filter(seq__gt=floor, seq__lte=top)[: PAGE_SIZE + 1])
+    found = _newest(floor, top, **filters)
     is_full = len(found) > PAGE_SIZE
     reached = found[PAGE_SIZE - 1].seq if is_full else floor + 1
     older = address_with(request, "before", reached) if reached > 1 else ""
@@ -39,6 +42,16 @@ def ledger(request: Request) -> HttpResponse:
         "still": not is_indexed,
     }
     return render(request, "ledger/ledger.html", context)
+
+
+def _newest(floor: int, top: int, text: str = "", **filters: str) -> list[Event]:
+    """A page of the events that match, and one more if there is one."""
+    events = filtered(**filters).filter(seq__gt=floor, seq__lte=top).order_by("-seq")
+    if text:
+        bodies = events.values_list("seq", "body").iterator()
+        hits = (seq for seq, body in bodies if holds_words(body, text))
+        events = events.filter(seq__in=[*islice(hits, PAGE_SIZE + 1)])
+    return list(events[: PAGE_SIZE + 1])
 
 
 @page

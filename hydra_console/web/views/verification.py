@@ -25,7 +25,7 @@ from guardrails.verification.receipts import issue_receipt
 from hydra_console.output import downloads, links
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
-from hydra_console.web.ledger_search import Search, matching
+from hydra_console.web.ledger_search import Search
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
 
@@ -136,7 +136,7 @@ def _file(request: Request, name: str) -> HttpResponseBase:
         case "ledger.csv":
             search = Search(request.GET)
             search.is_valid()
-            return downloads.ledger_csv(matching(search.cleaned_data))
+            return downloads.ledger_csv(**search.cleaned_data)
         case "checkpoint.json":
             return JsonResponse(vars(signing.checkpoint()), headers=downloads.saved_as(name))
         case "key.pem":

@@ -6,6 +6,7 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
+from guardrails.accounts import people
 from guardrails.ledger.queries import current_halt
 from guardrails.refusals import InvalidError, SetupError
 from hydra_console import demo
@@ -54,6 +55,16 @@ def test_an_unreachable_database_gets_one_line(bare_console):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "The database cannot be used" in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_a_restart_of_the_demo_keeps_its_password(db, monkeypatch):
+    monkeypatch.setattr(demo, "SCENES", [])
+    demo.open_demo()
+    admin = people.accept_invitation(secret=demo.open_demo(), password="a long enough phrase")
+
+    assert demo.open_demo() is None
+    admin.refresh_from_db()
+    assert admin.check_password("a long enough phrase")
 
 
 def test_the_demo_refuses_real_data(agent):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -162,3 +164,26 @@ def test_a_refused_setting_is_called_by_its_label(browse, admin, model):
 @pytest.mark.parametrize("path", ["/models/-new", "/projects/-new"])
 def test_what_belongs_to_an_agent_says_to_register_one_first(browse, admin, path):
     assert "Register an agent first." in text_of(browse(admin).get(path))
+
+
+def test_a_drop_is_charted_though_many_readings_after_it_do_not_count(model, promote, report):
+    promote("v2")
+    report(*[0.9] * 20, *[0.1] * 110)
+
+    chart = fitness_chart(model, newest=100)
+
+    assert (chart.count, chart.degraded) == (23, 3)
+
+
+@pytest.mark.parametrize("size", [0.00002, 2000, 1_250_000, 3e10])
+def test_scores_of_any_everyday_size_are_plain_figures(browse, supervisor, propose, report, size):
+    gains = (1.1, 1.13, 1.12, 1.17, 1 / 3)
+    judged = propose(candidate_scores=[size * each for each in gains], champion_scores=[size] * 5)
+    report(size)
+
+    for path in (
+        f"/evaluations/{judged.json()['id']}",
+        "/models/digits",
+        "/models/digits/readings",
+    ):
+        assert not re.search(r"\de[-+]\d\d\b(?!\w|-)", text_of(browse(supervisor).get(path)))
