@@ -83,12 +83,14 @@ INSTALLED_APPS = [
     "hydra_console.integrations",
 ]
 
-MIDDLEWARE = [
+COMMON_MIDDLEWARE = [
     "hydra_console.runtime.logs.identify_requests",
     "django.middleware.security.SecurityMiddleware",
-    "hydra_console.api.middleware.serve_programs",
+]
+BROWSER_MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "hydra_console.web.middleware.ShowRefusals",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -97,6 +99,11 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
+]
+MIDDLEWARE = [
+    *COMMON_MIDDLEWARE,
+    "hydra_console.api.middleware.skip_browser_middleware_for_api",
+    *BROWSER_MIDDLEWARE,
 ]
 
 TEMPLATES = [

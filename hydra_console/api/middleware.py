@@ -1,3 +1,5 @@
+"""Where a program's request leaves the middleware, which from here on is all for browsers."""
+
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -10,15 +12,19 @@ PREFIX = "/api/v1/"
 AT_THE_ROOT = ("/v1/chat", "/healthz", "/readyz", "/metrics")
 
 
-def serve_programs(get_response: Handler) -> Handler:
-    """Calls an API route at once, since the middleware below this one is all for browsers.
+def is_for_programs(path: str) -> bool:
+    return path.startswith(PREFIX) or path in AT_THE_ROOT
+
+
+def skip_browser_middleware_for_api(get_response: Handler) -> Handler:
+    """Calls an API route itself, so that nothing in `BROWSER_MIDDLEWARE` runs for it.
 
     A trailing slash is ignored: a redirect would turn a client's POST into a GET.
     """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         path = request.path_info.removesuffix("/")
-        if path.startswith(PREFIX) or path in AT_THE_ROOT:
+        if is_for_programs(path):
             request.path_info = path
         elif request.path_info != PREFIX:
             return get_response(request)

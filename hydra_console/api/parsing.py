@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from guardrails.refusals import InvalidError, LimitError
+from hydra_console.runtime import bodies
 
 DEEPEST = 32
 _CONTAINERS = (dict, list)
@@ -34,11 +33,11 @@ def is_spreadsheet(request: Request) -> bool:
 
 
 def raw_body(request: Request) -> bytes:
-    try:
-        return request.body
-    except RequestDataTooBig:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        raise LimitError(f"A request's body may take {limit:,} bytes at most.") from None
+    """Not `request.body`, which holds every route to one limit."""
+    if "hydra.body" not in request.META:
+        bodies.require_acceptable(request)
+        request.META["hydra.body"] = request.read()
+    return bytes(request.META["hydra.body"])
 
 
 def json_body(request: Request) -> Any:

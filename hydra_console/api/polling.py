@@ -73,7 +73,7 @@ class Polled(Route):
     true_until: datetime | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
-        if request.method != "GET":
+        if request.method != "GET" or request.META.get("QUERY_STRING"):
             return super().dispatch(request, *args, **path)
         asked = request.path_info, hashed(request.META.get("HTTP_AUTHORIZATION", ""))
         if (kept := _kept.get(asked)) and kept.is_true() and KeyThrottle.admits(kept.key):

@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import resource
 import signal
 import socket
 import sys
@@ -15,6 +16,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from guardrails.refusals import SetupError
@@ -24,6 +26,8 @@ from hydra_console.runtime.scheduling import Scheduler
 # Audits have a queue of their own, so that a long one delays no trigger or notification.
 # Threads start on demand; a silent channel or registry holds one until it times out.
 QUEUES = {"default": 16, "audits": 2}  # threads for each
+MOST_CONNECTIONS = 4096  # to one web process; further ones wait to be accepted
+SPARE_FILES = 200
 
 
 def claim_address(host: str, port: int) -> tuple[str, int]:
@@ -44,7 +48,7 @@ def claim_address(host: str, port: int) -> tuple[str, int]:
 
 def load_for_all() -> None:
     """Import before forking, so that the children share one copy of the code."""
-    import_module("hydra_console.wsgi")
+    import_module("hydra_console.server.application")
     import_module(settings.ROOT_URLCONF)
     app.loader.import_default_modules()
     gc.collect()
@@ -54,21 +58,31 @@ def load_for_all() -> None:
 def run_web(host: str, port: int) -> None:
     gc.set_threshold(50_000)  # or each batch of readings would set off several collections
     Granian(
-        "hydra_console.wsgi:application",
+        "hydra_console.server.application:application",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
         workers=settings.HYDRA_WEB_PROCESSES,
-        blocking_threads=16,
-        backpressure=2048,
+        backpressure=_allow_connections(),
+        http1_settings=HTTP1Settings(max_buffer_size=128 * 1024),
         respawn_failed_workers=True,
         respawn_interval=0.5,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
         log_dictconfig={"loggers": {"_granian": {}}},  # through the console's own handler
     ).serve()
+
+
+def _allow_connections() -> int:
+    """How many fit in the limit on open files. Past it, not even the ledger's key would open."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MOST_CONNECTIONS + SPARE_FILES
+    if 0 <= allowed < wanted:
+        allowed = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, most))
+    return MOST_CONNECTIONS if allowed < 0 else min(MOST_CONNECTIONS, allowed - SPARE_FILES)
 
 
 def run_worker(queue: str) -> None:

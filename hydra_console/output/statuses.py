@@ -2,10 +2,12 @@
 
 from guardrails import refusals
 from guardrails.ledger.errors import SystemHaltedError
+from hydra_console.runtime.bodies import SlowBodyError
 
 STATUSES: dict[type[Exception], int] = {
     refusals.RefusalError: 400,
     refusals.ForbiddenError: 403,
+    SlowBodyError: 408,
     refusals.ConflictError: 409,
     refusals.LimitError: 413,
     refusals.ThrottledError: 429,

@@ -15,6 +15,8 @@ from guardrails.promotions.policy import ModelPolicy
 from guardrails.refusals import RefusalError
 from hydra_console.output import backtest_words
 from hydra_console.output.statuses import status_of
+from hydra_console.runtime.bodies import SMALL_BYTES, largest_body
+from hydra_console.spreadsheets.readings import MAX_BYTES
 from hydra_console.web.backtest_chart import backtest_chart
 from hydra_console.web.file_choices import FileChoices
 from hydra_console.web.pages import Request, signed_in
@@ -42,6 +44,7 @@ class PastReadings(forms.Form):
     )
 
 
+@largest_body(MAX_BYTES + SMALL_BYTES)
 @signed_in
 @require_http_methods(["GET", "HEAD", "POST"])
 def backtest(request: Request, name: str) -> HttpResponse:
