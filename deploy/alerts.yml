@@ -11,6 +11,15 @@ groups:
         expr: max(hydra_halted) == 1
         annotations:
           summary: The system is halted. Its banner says why.
+      - alert: HydraWriteLockStuck
+        expr: max(hydra_write_lock_stuck) == 1
+        for: 1m
+        annotations:
+          summary: Nothing can be written. hydra-console doctor names who holds the write lock.
+      - alert: HydraAgentOverQuota
+        expr: max(hydra_agents_over_quota) > 0
+        annotations:
+          summary: An agent has used up its bytes for the day. The log names it.
       - alert: HydraLedgerFault
         expr: max(hydra_unacknowledged_ledger_faults) > 0
         annotations:

@@ -11,6 +11,9 @@ def write_secret(path: Path, content: bytes) -> bytes:
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
+            if os.geteuid() == 0:  # or after one `sudo` the server could not read its own secret
+                owner = path.parent.stat()
+                os.fchown(draft.fileno(), owner.st_uid, owner.st_gid)
             draft.write(content)
             draft.flush()
             os.fsync(draft.fileno())

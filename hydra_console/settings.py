@@ -34,7 +34,9 @@ HYDRA_BASE_URL = env.str(
     "HYDRA_BASE_URL",
     "",
     validate=validate.Regexp(
-        r"(https?://[^/\s]+/?)?$", error="Expected an address such as https://hydra.example.org"
+        r"(https?://[^/\s]+/?)?$",
+        error="Expected an address such as https://hydra.example.org, with no path: the console "
+        "needs a host name or a port of its own",
     ),
 ).rstrip("/")
 HYDRA_PLAYBOOK = env.str("HYDRA_PLAYBOOK", "")
@@ -43,6 +45,7 @@ HYDRA_TOOLCHAINS = tuple(
     for folder in env.str("HYDRA_TOOLCHAINS", "").split(":")
     if folder
 )
+HYDRA_AGENT_DAILY_MIB = env.int("HYDRA_AGENT_DAILY_MIB", 2048, validate=validate.Range(min=0))
 HYDRA_RATE_LIMIT = env.int("HYDRA_RATE_LIMIT", 500, validate=validate.Range(min=0))
 HYDRA_VERIFY_SECONDS = env.int("HYDRA_VERIFY_SECONDS", 30, validate=validate.Range(min=1))
 HYDRA_WEB_PROCESSES = env.int("HYDRA_WEB_PROCESSES", 1, validate=validate.Range(min=1))
@@ -170,7 +173,7 @@ if database["ENGINE"] == "django.db.backends.sqlite3":
     database["OPTIONS"] = {
         # A deferred transaction fails at once if another writer got in first; this one waits.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
+        "timeout": 8,  # as guardrails.ledger.lock.LONGEST_WAIT
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}

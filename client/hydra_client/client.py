@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any, NotRequired, ParamSpec, TypedDict, TypeVar
 from urllib.parse import quote
 
@@ -116,8 +117,9 @@ class Client:
         return Approval.parse(self._post(_route("approvals", approval_id, "withdraw")))
 
     def _await_decision(self, approval_id: Id, timeout: float | None) -> Wait[Approval]:
-        route = _route("approvals", approval_id)
-        reply = yield from poll(lambda: self._http.get(route), during={"pending"}, timeout=timeout)
+        fetch = partial(self._http.get, _route("approvals", approval_id))
+        hold = self._http.longest_hold
+        reply = yield from poll(fetch, during={"pending"}, timeout=timeout, hold=hold)
         return Approval.parse(reply.body)
 
     # Models

@@ -56,6 +56,7 @@ class Transport:
         self._token = token
         self._timeout = timeout
         self._retries = retries
+        self.longest_hold = min(timeout / 2, LONGEST_PAUSE)  # of an answer, by `?wait=`
         self.url = f"{address.scheme}://{address.netloc}{self._root}"
 
     def get(self, route: str, **query: Any) -> Reply:

@@ -6,6 +6,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Container, Generator
+from contextvars import ContextVar
 from typing import TypeVar
 
 from hydra_client.errors import StillWaitingError, UnavailableError
@@ -18,20 +19,29 @@ LONGEST_OUTAGE = 300.0
 T = TypeVar("T")
 Wait = Generator[float, None, T]
 
+# An event loop has few threads to lend, and a cancelled task would have to wait for a held one.
+_shares_threads = ContextVar("shares_threads", default=False)
+
 logger = logging.getLogger("hydra_client")
 
 
 def poll(
-    fetch: Callable[[], Reply], *, during: Container[str], timeout: float | None
+    fetch: Callable[..., Reply], *, during: Container[str], timeout: float | None, hold: float = 0
 ) -> Wait[Reply]:
-    """Fetch until the status is not one of `during`. A restart of the console is sat out."""
+    """Fetch until the status is not one of `during`. A restart of the console is sat out.
+
+    With `hold`, the console is asked to keep each answer back for up to that many seconds, until
+    there is news. That takes the place of the pause.
+    """
     last_heard = time.monotonic()
     deadline = math.inf if timeout is None else last_heard + timeout
     pause, status = FIRST_PAUSE, ""
     while True:
-        asked_for = 0.0
+        asked_for, asked_at = 0.0, time.monotonic()
+        wait = round(min(hold if status else FIRST_PAUSE, hold, deadline - asked_at), 2)
+        holds = wait > 0 and not _shares_threads.get()
         try:
-            reply = fetch()
+            reply = fetch(wait=wait) if holds else fetch()
         except UnavailableError as error:
             if time.monotonic() >= min(deadline, last_heard + LONGEST_OUTAGE):
                 raise
@@ -45,6 +55,9 @@ def poll(
             last_heard, asked_for = time.monotonic(), min(reply.retry_after, LONGEST_PAUSE)
             if last_heard >= deadline:
                 raise StillWaitingError(f"Still {status} after {timeout:g} s.")
+            if holds and last_heard - asked_at >= wait:
+                yield 0
+                continue
         remaining = max(deadline - time.monotonic(), 0)
         yield min(max(pause * random.uniform(0.8, 1), asked_for), remaining)
         pause = min(pause * 1.5, USUAL_PAUSE)
@@ -59,7 +72,7 @@ def finish(wait: Wait[T]) -> T:
 async def finish_async(wait: Wait[T]) -> T:
     """Only the requests take a thread, so that any number of tasks can wait at once."""
     while True:
-        request = asyncio.create_task(asyncio.to_thread(_advance, wait))
+        request = asyncio.create_task(asyncio.to_thread(_advance_briefly, wait))
         try:
             step = await asyncio.shield(request)
         except asyncio.CancelledError:
@@ -69,6 +82,11 @@ async def finish_async(wait: Wait[T]) -> T:
         if isinstance(step, tuple):
             return step[0]
         await asyncio.sleep(step)
+
+
+def _advance_briefly(wait: Wait[T]) -> float | tuple[T]:
+    _shares_threads.set(True)  # in this thread's copy of the context
+    return _advance(wait)
 
 
 def _advance(wait: Wait[T]) -> float | tuple[T]:

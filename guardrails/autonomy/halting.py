@@ -1,20 +1,59 @@
 """Stopping everything takes one person. Starting again takes two."""
 
+import time
+
 from guardrails.accounts.models import Actor, Person, Role
 from guardrails.accounts.roles import deciders
 from guardrails.autonomy import events
 from guardrails.autonomy.operations import HALT, VOTE_TO_RESUME
-from guardrails.ledger.models import Halt
+from guardrails.ledger.errors import HaltNotRecordedError, LockBusyError
+from guardrails.ledger.halt_requests import HaltRequest, requested_halts
+from guardrails.ledger.lock import LONGEST_HOLD
+from guardrails.ledger.models import Event, Halt, Head
 from guardrails.ledger.queries import unacknowledged_faults
-from guardrails.ledger.writing import Recorder
+from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
+
+KEEP_TRYING_SECONDS = LONGEST_HOLD + 3  # long enough for a stuck holder to be ended
 
 
 def halt(*, reason: str, actor: Actor) -> Halt:
     """Halt the system. Halting again records the new reason, and clears the votes to resume."""
-    with HALT.writing(actor) as record:
-        return begin_halt(record, reason=require_text(reason, "A reason"))
+    HALT.require(actor)
+    request = HaltRequest(actor.label, require_text(reason, "A reason"), Head.objects.get().seq)
+    is_saved = request.save()  # from here on no write that a halt stops can succeed
+    deadline = time.monotonic() + KEEP_TRYING_SECONDS
+    while True:
+        try:
+            return _record(request)
+        except LockBusyError as busy:
+            if time.monotonic() < deadline:
+                continue
+            if not is_saved:
+                raise
+            raise HaltNotRecordedError(
+                "The halt is in force, and no agent gets a yes. It is not in the ledger yet, "
+                f"because the write lock {busy.cause}. It is recorded when the lock comes free."
+            ) from None
+
+
+def record_requested_halts() -> None:
+    """For requests whose process gave up waiting for the lock, or was killed."""
+    for request in requested_halts():
+        _record(request)
+
+
+def _record(request: HaltRequest) -> Halt:
+    """Once, though both its own process and a sweep may come to it."""
+    with writing(request, during_halt=True) as record:
+        since = Event.objects.of(events.SystemHalted).filter(seq__gt=request.after_seq)
+        reasons = [each.data.get("reason") for each in since.filter(actor=request.label)]
+        if request.reason not in reasons:
+            begin_halt(record, reason=request.reason)
+        halted = record.head.halt or Halt.objects.latest("pk")
+    request.forget()
+    return halted
 
 
 def begin_halt(record: Recorder, *, reason: str) -> Halt:
@@ -31,6 +70,7 @@ def begin_halt(record: Recorder, *, reason: str) -> Halt:
 
 def vote_to_resume(*, reason: str, actor: Actor) -> Halt:
     """Add one person's vote, and resume if it was the last one needed."""
+    record_requested_halts()
     with VOTE_TO_RESUME.writing(actor) as record:
         assert isinstance(actor, Person)
         reason = require_text(reason, "A reason")

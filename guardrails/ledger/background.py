@@ -7,19 +7,21 @@ from celery import Task
 from django.db import transaction
 from kombu.exceptions import KombuError
 
-from guardrails.ledger.errors import SystemHaltedError
+from guardrails.ledger.errors import LockBusyError, SystemHaltedError
 
 logger = logging.getLogger(__name__)
 
 
 class Sweep(Task):  # type: ignore[type-arg]
-    """A task that looks for due work, and under a halt leaves it for a later round."""
+    """A task that looks for due work, and leaves for a later round what it cannot write now."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         try:
             super().__call__(*args, **kwargs)
         except SystemHaltedError:
             logger.debug("%s waits for the halt to end.", self.name)
+        except LockBusyError:
+            logger.debug("%s waits for the write lock.", self.name)
 
 
 def wake(task: "Task[Any, Any]", *args: Any) -> None:

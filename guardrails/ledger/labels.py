@@ -28,3 +28,8 @@ SHELL = System("shell")
 def name_in(label: str) -> str:
     """`trainer`, from `agent:trainer`."""
     return label.partition(":")[2]
+
+
+def is_human(label: str) -> bool:
+    """A person, or whoever holds the shell."""
+    return label.startswith("person:") or label == SHELL.label

@@ -1,7 +1,8 @@
 """SQL built once, for the few statements that lie in every agent's path.
 
 Django takes ten times longer to build a simple statement than the database takes to run it.
-Only the text is kept: every call reads the database. Elsewhere, use the ORM as it is.
+Only the text is kept: every call reads the database. It rests on private parts of Django, so
+the import contract names the modules that may use it. Elsewhere, use the ORM as it is.
 """
 
 import threading
@@ -51,13 +52,21 @@ class Prepared(Generic[Row]):
 
     @cached_property
     def _compiled(self) -> tuple[Any, ...]:
-        count = len(signature(self.build).parameters)
-        query = self.build(*(RawSQL("%s", [_Slot(position)]) for position in range(count))).query
-        compiler: Any = query.get_compiler(DEFAULT_DB_ALIAS)
+        compiler = self._compiler()
         sql, parameters = compiler.as_sql()
+        if (sql, parameters) != self._compiler().as_sql():
+            raise TypeError(
+                f"{self.build} gives another statement each time, as it would by reading the "
+                "clock. Prepared would keep the first for ever: use the ORM as it is."
+            )
         converters = compiler.get_converters([column for column, *_ in compiler.select])
         populators = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
         return compiler, sql, parameters, converters, populators
+
+    def _compiler(self) -> Any:
+        count = len(signature(self.build).parameters)
+        slots = (RawSQL("%s", [_Slot(position)]) for position in range(count))
+        return self.build(*slots).query.get_compiler(DEFAULT_DB_ALIAS)
 
 
 def fetch(sql: str, values: Any) -> list[Any]:

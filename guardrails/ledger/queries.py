@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from guardrails.ledger import events
 from guardrails.ledger.errors import SystemHaltedError
+from guardrails.ledger.halt_requests import refuse_if_halt_requested
 from guardrails.ledger.labels import Labelled
 from guardrails.ledger.models import Event, EventQuerySet, Halt
 
@@ -19,6 +20,7 @@ def refuse_if_halted() -> None:
     """Halt first, also where parsing or slow work comes before the write."""
     if halt := current_halt():
         raise SystemHaltedError(halt.reason)
+    refuse_if_halt_requested()
 
 
 def time_halted(since: datetime, until: datetime, halts: Iterable[Halt] | None = None) -> timedelta:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from django.db import Error
 
-from guardrails.ledger.writing import locked
+from guardrails.ledger.lock import locked
 
 Result = TypeVar("Result")
 Batch = list[tuple[Callable[[], Any], Future[Any]]]

@@ -1,22 +1,19 @@
 """The one way to write: under the ledger's lock, halt first, with events in the same commit."""
 
-import fcntl
-import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any, ParamSpec, overload
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from guardrails.ledger import events, keys
 from guardrails.ledger.errors import SystemHaltedError
-from guardrails.ledger.labels import SYSTEM, Labelled
+from guardrails.ledger.halt_requests import refuse_if_halt_requested
+from guardrails.ledger.labels import SYSTEM, Labelled, is_human
+from guardrails.ledger.lock import locked as locked
 from guardrails.ledger.models import Event, Head
-from guardrails.ledger.prepared import Prepared, insert_one, update
+from guardrails.ledger.prepared import insert_one, update
 from guardrails.refusals import RefusalError
 from guardrails.rules import chain
 from guardrails.rules.events import EventData, require_declared
@@ -74,30 +71,12 @@ class Recorder:
     def refuse_if_halted(self) -> None:
         if self.head.halt is not None:
             raise SystemHaltedError(self.head.halt.reason)
+        refuse_if_halt_requested()
 
     def keeping(self, refusal: RefusalError) -> RefusalError:
         """`raise record.keeping(error)` commits what was written so far, and then refuses."""
         refusal.recorded = True
         return refusal
-
-
-@contextmanager
-def locked() -> Iterator[Head]:
-    """A transaction that excludes every other writer."""
-    with ExitStack() as turn:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            # SQLite's own waiters sleep and retry, and the unlucky wait for seconds. These queue.
-            folder = os.open(Path(connection.settings_dict["NAME"]).parent, os.O_RDONLY)
-            turn.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        with transaction.atomic():
-            transaction.on_commit(turn.close)  # before any callback that writes
-            yield _locked_head()[0]
-
-
-@Prepared
-def _locked_head() -> QuerySet[Head]:
-    return Head.objects.select_for_update().filter(pk=1)
 
 
 @contextmanager
@@ -109,10 +88,12 @@ def writing(actor: Labelled, *, during_halt: bool = False) -> Iterator[Recorder]
     """
     if is_writing.get():
         raise RuntimeError("Already writing: pass the open recorder down instead.")
+    if not during_halt:
+        refuse_if_halt_requested()  # so that the halt waits behind nobody new
     kept = None
     token = is_writing.set(True)
     try:
-        with locked() as head:
+        with locked(urgent=is_human(actor.label)) as head:
             record = Recorder(head, actor)
             if not during_halt:
                 record.refuse_if_halted()
@@ -125,6 +106,8 @@ def writing(actor: Labelled, *, during_halt: bool = False) -> Iterator[Recorder]
                 if not refusal.recorded:
                     raise
                 kept = refusal
+            if not during_halt:
+                refuse_if_halt_requested()  # this write may be the one that the halt waits for
             if head.seq != began_at:
                 update(head)
             # Callbacks that run on commit may start writes of their own.

@@ -17,14 +17,16 @@ from rest_framework.views import APIView
 
 from guardrails.accounts.authority import Operation
 from guardrails.accounts.models import Account
+from guardrails.ledger.halt_requests import refuse_if_halt_requested
+from guardrails.ledger.labels import is_human
 from guardrails.ledger.queries import refuse_if_halted
 from guardrails.ledger.sharing import shared_commit
 from guardrails.refusals import InvalidError, LimitError
-from hydra_console.api import idempotency
+from hydra_console.api import idempotency, quota
 from hydra_console.api.authentication import BearerAuthentication
 from hydra_console.api.fields import Stateless
 from hydra_console.api.paging import Paging, page_of, page_shape
-from hydra_console.api.parsing import json_body
+from hydra_console.api.parsing import json_body, raw_body
 from hydra_console.api.problems import MEDIA_TYPE, Problem
 
 Row = TypeVar("Row", bound=Model)
@@ -34,17 +36,20 @@ Method = Callable[..., Any]
 # Statuses under which a client should ask again, and after how many seconds.
 UNSETTLED = {"applying", "pending", "queued", "running"}
 RETRY_AFTER = "2"
+LARGEST_SHARING = 8 * 1024  # bytes. Longer bodies in one commit would keep the lock from people.
 
 _serializers: dict[Shape, BaseSerializer[Any]] = {}
 
 
 class Route(APIView):
+    largest_body: int | None = None  # in bytes, where it is not DATA_UPLOAD_MAX_MEMORY_SIZE
+
     @property
     def actor(self) -> Account:
         return cast(Account, self.request.user)
 
     def authenticate_again(self) -> None:
-        """A caller chooses when its body arrives, and may lose its key or role meanwhile."""
+        """A caller may lose its key or role while its write waits."""
         account: Any = BearerAuthentication().authenticate(self.request)[0]
         self.request.user = account
 
@@ -91,22 +96,29 @@ class endpoint:  # noqa: N801 (a decorator)
             def perform() -> Response:
                 return self._render(method(route, **given), request)
 
-            def perform_once() -> Response:
-                if request.method != "POST":
-                    return perform()
-                route.authenticate_again()
-                if "HTTP_IDEMPOTENCY_KEY" not in request.META:
-                    return perform()
-                return idempotency.once(
-                    request, route.actor.label, perform, replay=route.replay, slow=self.slow
-                )
-
-            response = shared_commit(perform_once) if self.frequent else perform_once()
+            response = self._write(route, perform) if request.method == "POST" else perform()
             if response.data.get("status") in UNSETTLED:
                 response["Retry-After"] = RETRY_AFTER
             return response
 
         return self._describe(handler)
+
+    def _write(self, route: Route, perform: Callable[[], Response]) -> Response:
+        """Whatever costs more for a longer body is done here, before the lock is taken."""
+        size, sent = len(raw_body(route.request)), idempotency.read(route.request)
+
+        def perform_once() -> Response:
+            route.authenticate_again()
+            if sent is None:
+                return perform()
+            caller = route.actor.label
+            return idempotency.once(sent, caller, perform, replay=route.replay, slow=self.slow)
+
+        if self.performs and not self.performs.during_halt(route.actor):
+            refuse_if_halt_requested()
+        shares = self.frequent and size <= LARGEST_SHARING and not is_human(route.actor.label)
+        with quota.charging(route.actor, size):
+            return shared_commit(perform_once) if shares else perform_once()
 
     @property
     def _paged(self) -> bool:

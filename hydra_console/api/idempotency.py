@@ -10,8 +10,9 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from guardrails.ledger.labels import is_human
+from guardrails.ledger.lock import locked
 from guardrails.ledger.prepared import Prepared
-from guardrails.ledger.writing import locked
 from guardrails.refusals import ConflictError, InvalidError, RefusalError
 from guardrails.rules import chain
 from guardrails.rules.text import require_line
@@ -23,8 +24,16 @@ from hydra_console.api.parsing import json_body, raw_body
 NEVER_STORED = {"key", "token", "invite_url", "secret", "details"}
 
 
+def read(request: Request) -> tuple[str, str] | None:
+    """The request's key and its fingerprint, if it has a key."""
+    key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+    if key is None:
+        return None
+    return require_line(key, "Idempotency-Key", longest=255), _fingerprint(request)
+
+
 def once(
-    request: Request,
+    sent: tuple[str, str],
     caller: str,
     perform: Callable[[], Response],
     *,
@@ -35,9 +44,8 @@ def once(
 
     A `slow` operation cannot hold the ledger's lock, so its answer is stored just after it.
     """
-    key = require_line(request.headers["Idempotency-Key"], "Idempotency-Key", longest=255)
-    fingerprint = _fingerprint(request)
-    with nullcontext() if slow else locked():
+    key, fingerprint = sent
+    with nullcontext() if slow else locked(urgent=is_human(caller)):
         for first in _answers(caller, key):
             if first.fingerprint != fingerprint:
                 raise ConflictError(

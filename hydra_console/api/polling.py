@@ -19,7 +19,9 @@ from guardrails.accounts.models import Key
 from guardrails.ledger.prepared import fetch
 from hydra_console.api.authentication import KeyThrottle
 from hydra_console.api.endpoints import Route
+from hydra_console.api.waiting import AWAITED
 
+ASKED_BY = ("QUERY_STRING", "HTTP_AUTHORIZATION")
 MOST_KEPT = 4000
 LARGEST_KEPT = 4096  # bytes
 
@@ -53,6 +55,7 @@ class _Kept:
     until: datetime | None
     key: Key
     reads: _Reads
+    awaited: object
 
     def is_true(self) -> bool:
         try:
@@ -65,7 +68,7 @@ _kept: dict[tuple[str, str], _Kept] = {}
 
 
 class Polled(Route):
-    """For a route whose GET follows from its path, its caller and the rows that it reads.
+    """For a route whose GET follows from its address, its caller and the rows that it reads.
 
     If the clock alone can change the answer, `get` says when in `true_until`.
     """
@@ -73,10 +76,13 @@ class Polled(Route):
     true_until: datetime | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
-        if request.method != "GET" or request.META.get("QUERY_STRING"):
+        if request.method != "GET":
             return super().dispatch(request, *args, **path)
-        asked = request.path_info, hashed(request.META.get("HTTP_AUTHORIZATION", ""))
+        query, caller = (request.META.get(each, "") for each in ASKED_BY)
+        asked = request.path_info, hashed(f"{query} {caller}")
         if (kept := _kept.get(asked)) and kept.is_true() and KeyThrottle.admits(kept.key):
+            if kept.awaited:
+                request.META[AWAITED] = kept.awaited
             return HttpResponse(kept.content, headers=kept.headers)
         reads = _Reads()
         with connection.execute_wrapper(reads):
@@ -86,5 +92,6 @@ class Polled(Route):
             if len(_kept) >= MOST_KEPT:
                 _kept.clear()
             key, headers = cast(Key, self.request.auth), dict(response.headers)
-            _kept[asked] = _Kept(response.content, headers, self.true_until, key, reads)
+            awaited = request.META.get(AWAITED)
+            _kept[asked] = _Kept(response.content, headers, self.true_until, key, reads, awaited)
         return response

@@ -1,5 +1,7 @@
 """`?wait=SECONDS` on a read. The route only says what to wait for: `server/waiting.py` waits."""
 
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -18,9 +20,9 @@ class Wait(Input):
         f"seconds. More than {LONGEST_WAIT} counts as {LONGEST_WAIT}.",
     )
 
-    def to_internal_value(self, data: dict[str, str]) -> dict[str, float]:
+    def to_internal_value(self, data: Any) -> Any:
         """These routes have always ignored other parameters."""
-        return dict(super().to_internal_value({"wait": data.get("wait")}))
+        return super().to_internal_value({"wait": data.get("wait")})
 
 
 def hold_while_pending(request: Request, approval: Approval | None, seconds: float) -> None:

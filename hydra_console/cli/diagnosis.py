@@ -15,6 +15,7 @@ from django.db import Error, connection
 from django.utils import timezone
 from kombu.exceptions import KombuError
 
+from guardrails.ledger import lock
 from guardrails.ledger.events import ClockJumped
 from guardrails.ledger.keys import signing_key
 from guardrails.ledger.models import Event, Head
@@ -82,7 +83,7 @@ def _kept_in_the_database() -> dict[str, Callable[[], str]]:
         "well, give them all the same REDIS_URL, or add a worker.",
     }
     beats = {name: partial(_heartbeat, name, remedy) for name, remedy in remedies.items()}
-    return {**beats, "keys": _keys, "ledger": _ledger, "clock": _clock}
+    return {**beats, "keys": _keys, "lock": _lock, "ledger": _ledger, "clock": _clock}
 
 
 def _database() -> str:
@@ -134,6 +135,17 @@ def _heartbeat(name: str, remedy: str) -> str:
     if not beat.is_fresh:
         raise AilmentError(detail, remedy)
     return detail
+
+
+def _lock() -> str:
+    if holder := lock.stuck_holder():
+        raise AilmentError(
+            f"The write lock has been held for {lock.SUSPECT_HOLD} seconds or more by "
+            f"{holder.name}.",
+            f"A part of the console is ended after {lock.LONGEST_HOLD} seconds. End anything else "
+            "by hand.",
+        )
+    return "No writer is stuck."
 
 
 def _keys() -> str:

@@ -12,6 +12,14 @@ OWN_COMMANDS = sorted(find_commands(str(Path(__file__).parent / "management")))
 
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:
+        print("Stopped by Ctrl-C.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _run() -> None:
     program, *arguments = sys.argv
     if any(distributions(name="guardrails-ai")):
         sys.exit(
@@ -25,6 +33,11 @@ def main() -> None:
     _set_up(name, arguments)
     if name in ("__help", "_h") or arguments in ([], ["help"]):
         print(_overview())
+    elif name == "migrate":
+        from hydra_console.cli.store import uninterrupted  # it needs Django set up
+
+        with uninterrupted():
+            execute_from_command_line([program, *arguments])
     else:
         execute_from_command_line([program, name, *arguments[1:]])
 

@@ -1,6 +1,9 @@
 """Making sure that there is a console to work on."""
 
 import fcntl
+import os
+import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +15,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from guardrails.ledger.models import Head
 from guardrails.refusals import SetupError
+from guardrails.secret_files import write_secret
+from hydra_console.output import links
 from hydra_console.runtime import home
 from hydra_console.storage.embedded import mark_as_served, refuse_if_moved
 
@@ -26,8 +31,39 @@ def prepare() -> None:
         require_utf8()
     home.create(settings.HYDRA_HOME)
     home.create_keys_folder(settings.HYDRA_KEYS)
-    with _alone():
+    with _alone(), uninterrupted():
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C: Django may commit a migration before it records that it has."""
+    received: list[int] = []
+
+    def put_off(number: int, _: object) -> None:
+        received.append(number)
+        os.write(2, b"Stopping as soon as the database is up to date.\n")
+
+    usual = {number: signal.signal(number, put_off) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+    if received:
+        sys.exit(128 + received[0])
+
+
+def claim_home() -> None:
+    """Until this process and its children end. A second `serve` would point links at itself."""
+    home.create(settings.HYDRA_HOME)
+    try:
+        fcntl.flock(_open_lock("serve.lock"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise SetupError(
+            f"The console in {settings.HYDRA_HOME} is running already, at {links.base_url()}. "
+            "Stop it first, or give this one another HYDRA_HOME."
+        ) from None
 
 
 def require_utf8() -> None:
@@ -92,6 +128,12 @@ def _alone() -> Iterator[None]:
         finally:
             connection.close()  # which frees the lock
     else:
-        with Path(settings.HYDRA_HOME, "migrate.lock").open("w") as lock:
+        with os.fdopen(_open_lock("migrate.lock")) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+
+def _open_lock(name: str) -> int:
+    path = Path(settings.HYDRA_HOME, name)
+    write_secret(path, b"")
+    return os.open(path, os.O_RDONLY)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from urllib.request import getproxies, getproxies_environment
 
 import psutil
 from django.db import connections
@@ -17,6 +18,7 @@ from django.db import connections
 logger = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+ROUND_SECONDS = 0.1
 GRACE_SECONDS = 5
 RESTART_PAUSE_SECONDS = 1
 
@@ -29,8 +31,15 @@ class Supervisor:
         self.children: dict[str, BaseProcess] = {}
         self.stopping = False
 
-    def run(self, *, is_ready: Callable[[], bool], announce: Callable[[], None]) -> None:
+    def run(
+        self,
+        *,
+        is_ready: Callable[[], bool],
+        announce: Callable[[], None],
+        each_round: Callable[[], None] | None = None,
+    ) -> None:
         """Run until told to stop. Call `announce` once, when `is_ready` first holds."""
+        _settle_proxies()
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: setattr(self, "stopping", True))
         announced = False
@@ -40,7 +49,9 @@ class Supervisor:
             while not self.stopping:
                 if not announced and (announced := is_ready()):
                     announce()
-                time.sleep(0.1)
+                time.sleep(ROUND_SECONDS)
+                if each_round:
+                    each_round()
                 self._restart_the_dead()
         finally:
             self._stop()
@@ -71,6 +82,16 @@ class Supervisor:
             _kill_family(child.pid)
             child.kill()
             child.join()
+
+
+def _settle_proxies() -> None:
+    """Asking macOS for its proxies can crash a forked process, so ask before forking.
+
+    Python asks the system only while no variable names a proxy, or an exception to one.
+    """
+    if not getproxies_environment():
+        found = {"no": "localhost,127.0.0.1", **getproxies()}
+        os.environ.update({f"{scheme}_proxy": value for scheme, value in found.items()})
 
 
 def _run_child(name: str, job: Callable[[], None], parent: int) -> None:

@@ -11,12 +11,15 @@ from prometheus_client.registry import Collector
 
 from conclave.models import Placement
 from guardrails.approvals.models import Approval
+from guardrails.ledger.halt_requests import requested_halts
+from guardrails.ledger.lock import SUSPECT_HOLD, stuck_holder
 from guardrails.ledger.models import Head
 from guardrails.ledger.queries import unacknowledged_faults
 from guardrails.promotions.models import Alarm
 from guardrails.verification.queries import last_verification
 from hydra_console.celery import QUEUE_NAMES
 from hydra_console.health import heartbeats
+from hydra_console.health.models import Usage
 from hydra_console.integrations.models import Channel
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -27,6 +30,11 @@ class Console(Collector):
         yield from _ledger()
         yield from _waiting_for_people()
         yield from _heartbeats()
+        yield _gauge(
+            "agents_over_quota",
+            "Agents that may write no more today.",
+            Usage.objects.over_quota().count(),
+        )
 
 
 def exposition() -> bytes:
@@ -35,7 +43,13 @@ def exposition() -> bytes:
 
 def _ledger() -> Iterator[Metric]:
     head, verification = Head.objects.get(), last_verification()
-    yield _gauge("halted", "1 while the system is halted.", head.halt_id is not None)
+    is_halted = head.halt_id is not None or bool(requested_halts())
+    yield _gauge("halted", "1 while the system is halted.", is_halted)
+    yield _gauge(
+        "write_lock_stuck",
+        f"1 if one holder kept the write lock for {SUSPECT_HOLD} seconds during this scrape.",
+        stuck_holder() is not None,
+    )
     yield CounterMetricFamily("hydra_ledger_events", "Events in the ledger.", head.seq)
     yield _gauge(
         "last_verification_timestamp_seconds",

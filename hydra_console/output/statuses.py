@@ -1,7 +1,7 @@
 """The HTTP status of each kind of refusal."""
 
 from guardrails import refusals
-from guardrails.ledger.errors import SystemHaltedError
+from guardrails.ledger.errors import HaltNotRecordedError, LockBusyError, SystemHaltedError
 from hydra_console.runtime.bodies import SlowBodyError
 
 STATUSES: dict[type[Exception], int] = {
@@ -12,6 +12,8 @@ STATUSES: dict[type[Exception], int] = {
     refusals.LimitError: 413,
     refusals.ThrottledError: 429,
     refusals.SetupError: 503,
+    HaltNotRecordedError: 503,
+    LockBusyError: 503,
     SystemHaltedError: 503,
 }
 

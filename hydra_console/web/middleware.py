@@ -7,9 +7,10 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
+from guardrails.ledger.errors import LockBusyError
 from guardrails.refusals import RefusalError, SetupError
 from hydra_console.output.statuses import status_of
-from hydra_console.runtime import bodies
+from hydra_console.runtime import bodies, hosts
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ class ShowRefusals:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
+            hosts.require_known(request)
             bodies.require_acceptable(request)
         except RefusalError as refusal:
             return _refused(refusal)
@@ -31,7 +33,7 @@ class ShowRefusals:
         if isinstance(error, OperationalError | InterfaceError):
             logger.error("The database failed: %s", error)
             return _refused(SetupError("The database is not answering. Try again."))
-        return _refused(error) if isinstance(error, SetupError) else None
+        return _refused(error) if isinstance(error, SetupError | LockBusyError) else None
 
 
 def _refused(refusal: RefusalError) -> HttpResponse:

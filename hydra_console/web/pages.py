@@ -17,6 +17,7 @@ from django_htmx.middleware import HtmxDetails
 
 from conclave.track_record import TrackRecord, track_records
 from guardrails.accounts.models import Agent, Person
+from guardrails.ledger.halt_requests import HaltRequest, requested_halts
 from guardrails.ledger.models import Event, Halt
 from guardrails.ledger.queries import current_halt
 from guardrails.playbooks.constitution import Constitution, current_constitution
@@ -35,6 +36,10 @@ class Facts:
     @cached_property
     def halt(self) -> Halt | None:
         return current_halt()
+
+    @cached_property
+    def requested_halts(self) -> list[HaltRequest]:
+        return requested_halts()
 
     @cached_property
     def checks(self) -> Heartbeat | None:

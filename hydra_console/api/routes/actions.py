@@ -14,13 +14,15 @@ from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import refuse_if_halted
-from guardrails.refusals import ConflictError
+from guardrails.refusals import ConflictError, LimitError
+from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
 from hydra_console.api.endpoints import Route, endpoint, find, rendered
 from hydra_console.api.fields import Boolean, Input, OrNull, Reason, Stateless, Text, Time
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.problems import problem
+from hydra_console.api.waiting import Wait, hold_while_pending
 
 
 class ActionOut(Stateless):
@@ -57,8 +59,14 @@ class AnswerOut(ActionOut):
         return action.status in (Answer.ALLOWED, "claimed")
 
 
+def _require_small(details: Any) -> None:
+    """The gate checks this too, but by then it holds the write lock."""
+    if (size := len(chain.canonical(details))) > (most := gate.LARGEST_DETAILS):
+        raise LimitError(f"Details may take {most:,} bytes at most, not {size:,}.")
+
+
 class ClaimIn(Input):
-    details = serializers.JSONField(required=False)
+    details = serializers.JSONField(required=False, validators=[_require_small])
 
 
 class ActionIn(ClaimIn):
@@ -73,6 +81,8 @@ class ActionFilter(Paging):
 
 
 class Permitting(Route):
+    largest_body = 8 * gate.LARGEST_DETAILS  # room for escapes and indentation
+
     def replay(self, first: Response) -> Response:
         if first.data.get("allowed"):
             refuse_if_halted()
@@ -100,12 +110,13 @@ class Actions(Permitting):
 
 
 class OneAction(Polled):
-    @endpoint(answer=ActionOut)
-    def get(self, id: UUID) -> Action:
+    @endpoint(query=Wait, answer=ActionOut)
+    def get(self, id: UUID, wait: float = 0) -> Action:
         """Read what became of an action."""
         action = find(_actions(), id=id)
         PEOPLE_AND_AGENT.require(self.actor, "read an action", agent=action.agent)
         self.true_until = action.approval.expires_at if action.approval else None
+        hold_while_pending(self.request, action.approval, wait)
         return action
 
 

@@ -14,6 +14,7 @@ from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Input, Reason, Stateless, Text, Time, Who
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
+from hydra_console.api.waiting import Wait, hold_while_pending
 from hydra_console.output import links
 
 
@@ -77,12 +78,13 @@ class Approvals(Route):
 
 
 class OneApproval(Polled):
-    @endpoint(answer=ApprovalOut)
-    def get(self, id: UUID) -> Approval:
+    @endpoint(query=Wait, answer=ApprovalOut)
+    def get(self, id: UUID, wait: float = 0) -> Approval:
         """Read a request. While it waits, `Retry-After` says when to ask again."""
         approval = find(_as_read_by(self.actor, Approval.objects.select_related("agent")), id=id)
         EVERYONE.require(self.actor, "read a request", agent=approval.agent)
         self.true_until = approval.expires_at
+        hold_while_pending(self.request, approval, wait)
         return approval
 
 

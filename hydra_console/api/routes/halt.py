@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from guardrails.autonomy import halting
 from guardrails.autonomy.operations import HALT, VOTE_TO_RESUME
+from guardrails.ledger.halt_requests import requested_halts
 from guardrails.ledger.queries import current_halt
 from hydra_console.api.endpoints import Route, endpoint
 from hydra_console.api.fields import Boolean, Output, Reason, Text, Time, Who
@@ -24,7 +25,8 @@ class Halt(Route):
         """Say whether the system is halted."""
         return _state()
 
-    @endpoint(performs=HALT, body=Reason, answer=HaltOut)
+    # Slow, or an Idempotency-Key would have it wait for the lock before the halt is in force.
+    @endpoint(performs=HALT, body=Reason, answer=HaltOut, slow=True)
     def post(self, reason: str) -> dict[str, Any]:
         """Halt the system: every write fails until people resume it."""
         halting.halt(reason=reason, actor=self.actor)
@@ -42,6 +44,8 @@ class Resume(Route):
 def _state() -> dict[str, Any]:
     halt = current_halt()
     if halt is None:
+        for request in requested_halts():
+            return {"halted": True, "reason": request.reason, "by": request.label}
         return {"halted": False}
     return {
         "halted": True,

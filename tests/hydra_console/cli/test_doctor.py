@@ -50,7 +50,7 @@ def the_ailment(part):
 def test_a_well_console_passes(well, capsys):
     call_command("doctor")
 
-    assert [line[:3] for line in capsys.readouterr().out.splitlines()] == ["ok "] * 10
+    assert [line[:3] for line in capsys.readouterr().out.splitlines()] == ["ok "] * 12
 
 
 def test_a_silent_worker_blames_nobody_else(well, later):

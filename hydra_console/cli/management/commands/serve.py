@@ -5,12 +5,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import connection
 
 from guardrails.accounts.people import invite_first_admin
 from hydra_console import demo
 from hydra_console.cli import processes, store
 from hydra_console.cli.base import ConsoleCommand
 from hydra_console.cli.supervisor import Supervisor
+from hydra_console.cli.watchdog import Watchdog
 from hydra_console.output import links
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -26,6 +28,7 @@ class Command(ConsoleCommand):
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         host, port = processes.claim_address(host, port)
+        store.claim_home()
         store.prepare()
         store.begin_serving()
         invitation = demo.open_demo() if options["demo"] else invite_first_admin()
@@ -37,10 +40,12 @@ class Command(ConsoleCommand):
             **{f"{name} worker": partial(processes.run_worker, name) for name in processes.QUEUES},
             "scheduler": processes.run_scheduler,
         }
+        is_embedded = connection.vendor == "sqlite"
         processes.load_for_all()
         Supervisor(jobs).run(
             is_ready=partial(_answers, reachable, port),
             announce=partial(self._announce, invitation),
+            each_round=Watchdog(store.embedded_database()) if is_embedded else None,
         )
 
     def _announce(self, invitation: str | None) -> None:
@@ -54,11 +59,11 @@ class Command(ConsoleCommand):
 
 
 def _answers(host: str, port: int) -> bool:
-    connection = http.client.HTTPConnection(host, port, timeout=1)
+    server = http.client.HTTPConnection(host, port, timeout=1)
     try:
-        connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status == 200
+        server.request("GET", "/healthz", headers={"Host": "localhost"})
+        return server.getresponse().status == 200
     except (OSError, http.client.HTTPException):
         return False
     finally:
-        connection.close()
+        server.close()
