@@ -20,6 +20,7 @@ from hydra_client.errors import (
     StillWaitingError,
     UsageError,
 )
+from hydra_client.hooks import HOSTS, answering, installing, is_hook_call
 
 EXIT_CODES = """\
 HYDRA_URL is the console's address, and HYDRA_TOKEN the agent's or monitor's key.
@@ -37,6 +38,8 @@ exit codes:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if is_hook_call(words):
+        return answering.answer(words[1:])
     # Split by hand: argparse drops a second `--`, which would change the approved command.
     cut = words.index("--") if words[:1] == ["gate"] and "--" in words else len(words)
     options = _parser().parse_args(words[:cut])
@@ -46,12 +49,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # CI cancels a job with SIGTERM. Leaving by an exception lets the gate withdraw its request.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        if words[0] == "hook":
+            return _hook(options)
         return int(options.act(_client(options), options))
     except HydraError as error:
         commands.complain(error)
         return _exit_code(error)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _hook(options: Namespace) -> Exit:
+    try:
+        if options.change == "install":
+            installing.install(options.host, wait=options.wait, gateways=options.gateway)
+        else:
+            installing.uninstall(options.host)
+    except OSError as error:
+        raise UsageError(f"Cannot use {error.filename}: {error.strerror}.") from None
+    return Exit.OK
 
 
 def _client(options: Namespace) -> Client:
@@ -132,6 +148,29 @@ def _parser() -> ArgumentParser:
     run.add_argument("--description", help="by default, the name")
     run.add_argument("--patch", metavar="FILE", help="a git diff against the base, or -")
     run.add_argument("--swear-as", metavar="AGENT", help="first take the oath, as this agent")
+
+    summary = "put a coding agent's tool calls through the gate"
+    hook = choices.add_parser(
+        "hook",
+        help=summary,
+        description=f"{summary}. The host calls: {answering.USAGE}",
+    )
+    hook.add_argument("change", choices=["install", "uninstall"])
+    hook.add_argument("host", choices=HOSTS)
+    hook.add_argument(
+        "--wait",
+        type=_seconds,
+        default=installing.WAIT,
+        metavar="SECONDS",
+        help="for a person, before the model is told to call again (default: %(default)g)",
+    )
+    hook.add_argument(
+        "--gateway",
+        action="append",
+        default=[],
+        metavar="SERVER",
+        help="leave this MCP server to the gateway; may be repeated",
+    )
 
     for waits in (gate, evaluate, run):
         waits.add_argument(

@@ -3,17 +3,13 @@
 import contextlib
 import http.client
 import json
+import os
 import random
 import re
 import socket
 import threading
 import time
-import uuid
-from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from hydra_client.errors import HaltedError, RefusedError, UnavailableError, UsageError
@@ -26,8 +22,7 @@ CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     body: dict[str, Any]
     retry_after: float
 
@@ -62,13 +57,17 @@ class Transport:
     def get(self, route: str, **query: Any) -> Reply:
         return self._request("GET", self._target(route, query), None, {})
 
-    def post(self, route: str, body: Any) -> Reply:
-        return self.upload(route, _encode(body), "application/json")
+    def post(self, route: str, body: Any, *, key: str = "") -> Reply:
+        """Requests with the same `key` are done once, and all get the first one's answer."""
+        return self._post(self._target(route, {}), _encode(body), "application/json", key)
 
     def upload(self, route: str, content: bytes, content_type: str, **query: Any) -> Reply:
+        return self._post(self._target(route, query), content, content_type, "")
+
+    def _post(self, target: str, content: bytes, content_type: str, key: str) -> Reply:
         # One key for every try, so that a request whose answer was lost is not done twice.
-        headers = {"Content-Type": content_type, "Idempotency-Key": str(uuid.uuid4())}
-        return self._request("POST", self._target(route, query), content, headers)
+        headers = {"Content-Type": content_type, "Idempotency-Key": key or os.urandom(16).hex()}
+        return self._request("POST", target, content, headers)
 
     def _target(self, route: str, query: dict[str, Any]) -> str:
         path = self._root + (route if route.startswith("/") else f"/api/v1/{route}")
@@ -171,6 +170,12 @@ def _encode(body: Any) -> bytes:
 
 
 def _as_json(value: Any) -> Any:
+    # Imported here, because these would add a tenth to the time of every call through the hook.
+    import uuid
+    from datetime import date
+    from decimal import Decimal
+    from pathlib import PurePath
+
     if hasattr(value, "tolist"):  # NumPy's, pandas' and PyTorch's numbers and arrays
         return value.tolist()
     if isinstance(value, Decimal):

@@ -1,0 +1,59 @@
+"""Cursor. With `failClosed`, its editor takes a silent hook for a broken one, so a yes is said."""
+
+from hydra_client.hooks import questions
+from hydra_client.hooks.host import Host, HostCall, Json
+from hydra_client.hooks.questions import text
+from hydra_client.sessions import Question
+
+YES = '{"permission": "allow"}'
+
+
+def read(sent: Json) -> HostCall:
+    session = text(sent, "conversation_id", "session_id")
+    return HostCall(session, text(sent, "tool_use_id", default=""), _questions(sent), YES)
+
+
+def _questions(sent: Json) -> list[Question]:
+    event = sent.get("hook_event_name")
+    if event == "beforeMCPExecution":
+        server = text(sent, "mcp_server_name", default="unnamed")
+        given = questions.arguments(sent, "tool_input")
+        return questions.mcp(server, text(sent, "tool_name"), given)
+    cwd = questions.folder(text(sent, "cwd", default=(sent.get("workspace_roots") or [None])[0]))
+    if event == "beforeShellExecution":
+        return questions.shell(text(sent, "command"), cwd)
+    name = text(sent, "tool_name")
+    if name.startswith("MCP:"):  # only `beforeMCPExecution`, which follows, names the server
+        return []
+    return _tool_questions(name, questions.arguments(sent, "tool_input"), cwd)
+
+
+def _tool_questions(name: str, given: Json, cwd: str) -> list[Question]:
+    match name:
+        case "Shell":
+            within = text(given, "working_directory", "cwd", default=".")
+            return questions.shell(text(given, "command"), cwd, within)
+        case "Read" | "Grep" | "Glob" | "List":
+            path = text(given, "file_path", "path", "target_directory", default=".")
+            return questions.read(path, cwd, text(given, "glob", default="."))
+        case "Write" | "StrReplace" | "Edit" if "new_string" in given:
+            edits = [questions.edit(given)]
+            return questions.write(text(given, "file_path", "path"), cwd, edits=edits)
+        case "Write":
+            content = text(given, "content", "contents", default="")
+            return questions.write(text(given, "file_path", "path"), cwd, content=content)
+        case "Delete":
+            return questions.write(text(given, "file_path", "path"), cwd, deleted=True)
+        case "ApplyPatch":
+            return questions.patch(text(given, "patch", "input"), cwd)
+        case "WebFetch" | "Fetch":
+            return questions.fetch(text(given, "url"))
+    return questions.tool(name, given)
+
+
+def entry(command: str, seconds: int) -> Json:
+    return {"command": command, "timeout": seconds, "failClosed": True}
+
+
+EVENTS = ("preToolUse", "beforeMCPExecution")
+HOST = Host("Cursor", read, ("", "~/.cursor"), "hooks.json", EVENTS, entry, {"version": 1})

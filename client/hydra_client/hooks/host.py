@@ -1,0 +1,34 @@
+"""What the hook must know about a host. Each host's module has one, called `HOST`."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from hydra_client.errors import UsageError
+from hydra_client.hooks import HOSTS
+from hydra_client.sessions import Question
+
+Json = dict[str, Any]
+
+
+class HostCall(NamedTuple):
+    session: str
+    id: str  # the same each time that the hook fires for this call; empty if the host gives none
+    questions: list[Question]
+    yes: str = ""  # for standard output, where a host takes silence for a failure
+
+
+class Host(NamedTuple):
+    title: str
+    read: Callable[[Json], HostCall]
+    folder: tuple[str, str]  # of its settings: the variable that moves it, and the usual place
+    file: str
+    events: tuple[str, ...]
+    entry: Callable[[str, int], Json]  # from the command line, and a time-out in seconds
+    required: Json = {}  # at the top of the file
+
+
+def host_named(name: str) -> Host:
+    if name not in HOSTS:
+        raise UsageError(f"The host must be one of {', '.join(HOSTS)}, not {name!r}.")
+    return cast(Host, importlib.import_module(f"hydra_client.hooks.{name}").HOST)
