@@ -36,7 +36,7 @@ class Tally:
 @dataclass(frozen=True)
 class TrackRecord:
     days: int
-    requests: Tally  # approved or rejected; those that nobody decided say nothing of the agent
+    requests: Tally  # approved or rejected; not those left undecided, or sent back
     promotions: Tally  # held or rolled back
     unproven_promotions: int  # neither, as yet
     audits: Tally
@@ -54,9 +54,11 @@ def _track_record(agent: Agent, days: int, since: datetime) -> TrackRecord:
     promotions = _counts(_promotions(agent).filter(began_at__gte=since), "outcome")
     attempts = Attempt.objects.filter(run__project__agent=agent, created_at__gte=since)
     audits = _counts(attempts, "passed")
+    judged = Attempt.objects.filter(approval__agent=agent, approval__decided_at__gte=since)
+    sent_back = judged.exclude(comment="").count()
     return TrackRecord(
         days=days,
-        requests=Tally(requests[Status.APPROVED], requests[Status.REJECTED]),
+        requests=Tally(requests[Status.APPROVED], requests[Status.REJECTED] - sent_back),
         promotions=Tally(promotions["held"], promotions["rolled back"]),
         unproven_promotions=promotions["unproven"],
         audits=Tally(audits[True], audits[False]),

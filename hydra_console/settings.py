@@ -40,6 +40,13 @@ HYDRA_BASE_URL = env.str(
     ),
 ).rstrip("/")
 HYDRA_PLAYBOOK = env.str("HYDRA_PLAYBOOK", "")
+HYDRA_COMMITTER_EMAIL = env.str(
+    "HYDRA_COMMITTER_EMAIL",
+    "chronicle@hydra.invalid",
+    validate=validate.Regexp(
+        r"[\w.+\[\]-]+@[\w.-]+\Z", error="Expected one address, such as hydra@example.org"
+    ),
+)
 HYDRA_TOOLCHAINS = tuple(
     Path(folder).expanduser().absolute()
     for folder in env.str("HYDRA_TOOLCHAINS", "").split(":")

@@ -272,7 +272,7 @@ class Client:
         return Run.parse(self._get("runs", run_id))
 
     def wait_for_run(self, run_id: Id, *, timeout: float | None = None) -> Run:
-        """The run once it has ended, or needs a patch."""
+        """The run once it has ended, or needs a patch or a new oath."""
         route = _route("runs", run_id)
         busy = {"queued", "running", "pending"}
         reply = finish(poll(lambda: self._http.get(route), during=busy, timeout=timeout))

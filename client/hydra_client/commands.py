@@ -132,6 +132,8 @@ def _describe(run: Run) -> str:
     lines = [f"{run.status}: {run.reason or 'nothing was committed'}", *run.findings]
     if run.status == "needs_patch":
         lines.append(f"Send the next attempt with --resume {run.id} --patch FILE.")
+    if run.status == "needs_oath":
+        lines.append(f"The constitution changed. Go on with --resume {run.id} --swear-as AGENT.")
     return "\n".join(lines)
 
 

@@ -52,7 +52,8 @@ class ApprovalRejected(ApprovalEnded, kind="approval.rejected"):
     tampering: bool = False
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} rejected “{self.summary}”: {self.reason}"
+        verb = "sent back" if self.sent_back else "rejected"
+        return f"{actor} {verb} “{self.summary}”: {self.reason}"
 
 
 class ApprovalExpired(ApprovalEnded, kind="approval.expired"):

@@ -26,6 +26,10 @@ class Kind(ABC):
     def refused(self, approval: Approval, record: Recorder) -> None:  # noqa: B027 (optional)
         """React to the request ending in any other way."""
 
+    def shown_status(self, approval: Approval) -> str:
+        """The status as a person is told it."""
+        return approval.status
+
 
 _kinds: dict[str, Kind] = {}
 

@@ -36,6 +36,10 @@ def approval_objection(approval: Approval, actor: Actor) -> str | None:
     return None
 
 
+def shown_status(approval: Approval) -> str:
+    return kind_of(approval).shown_status(approval)
+
+
 def ending(approval: Approval) -> str:
     """How an ended request ended, in a sentence for whoever came too late."""
     if approval.status == Status.EXPIRED or approval.decided_at is None:
@@ -44,4 +48,5 @@ def ending(approval: Approval) -> str:
     if approval.status == Status.STALE:
         return f"This request went stale at {when}: {approval.reason}"
     said = f": {approval.reason}" if approval.reason else "."
-    return f"This request was {approval.status} by {name_in(approval.decided_by)} at {when}{said}"
+    who = name_in(approval.decided_by)
+    return f"This request was {shown_status(approval)} by {who} at {when}{said}"

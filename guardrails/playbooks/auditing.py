@@ -11,6 +11,7 @@ from guardrails.playbooks.turn import Turn
 from guardrails.refusals import InvalidError
 from guardrails.rules import chain
 from guardrails.workshop.auditor import Auditor, AuditResult, Failure, Trial
+from guardrails.workshop.auditor.patches import audit_tree, written_base
 from guardrails.workshop.chronicle.changes import NOTHING_CHANGED
 
 NO_CHANGE = Failure("test_suite", None, None, NOTHING_CHANGED)
@@ -56,17 +57,21 @@ def audit_trees(
     seconds: int,
     stop: Callable[[], bool],
 ) -> AuditResult:
-    files = [change.path for change in premises.mirror.checked_changes(base, tree)]
-    with premises.written_out(base) as before, premises.written_out(tree) as after:
-        return _auditor(premises, seconds, stop).check_code_quality(
-            before, after, files, check_types, base_id=base, acceptance_tests=acceptance_tests
-        )
+    return audit_tree(
+        _auditor(premises, seconds, stop),
+        premises.mirror,
+        base,
+        tree,
+        check_types=check_types,
+        acceptance_tests=acceptance_tests,
+    )
 
 
 def try_base(premises: Premises, base: str, *, seconds: int) -> Trial:
     shutil.rmtree(premises.baselines.parent, ignore_errors=True)
-    with premises.written_out(base) as folder:
-        return _auditor(premises, seconds, None).try_base(folder, base_id=base)
+    with written_base(premises.mirror, base, "") as folder:
+        auditor = _auditor(premises, seconds, None)
+        return auditor.try_base(folder, base_id=premises.mirror.tree_of(base))
 
 
 def _auditor(premises: Premises, seconds: int, stop: Callable[[], bool] | None) -> Auditor:
@@ -76,6 +81,7 @@ def _auditor(premises: Premises, seconds: int, stop: Callable[[], bool] | None) 
         policy=premises.project.audit_policy(seconds),
         cache=premises.baselines,
         stop=stop,
+        checkout=premises.checkout,
     )
 
 

@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
+
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.queries import approvers
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks import events, progress, workspaces
-from guardrails.playbooks.constitution import require_oath
+from guardrails.playbooks.constitution import oath_of
 from guardrails.playbooks.definition import AUDIT
 from guardrails.playbooks.engineering import stage
 from guardrails.playbooks.models import Attempt, Run, Status
@@ -40,7 +42,11 @@ def seal_history(turn: Turn, *, message: str, files: list[str], sign: bool) -> N
         return _replay(turn, attempt)
 
     with turn.writing() as record:
-        oath = require_oath(run.agent)
+        if not (oath := oath_of(run.agent)):
+            note = f"The constitution was amended. Waiting for {run.agent.name} to swear to it."
+            turn.wait(record, Status.NEEDS_OATH, note)
+            record(events.RunNeedsOath, run, **progress.about(run))
+            return None
         approved_by = _approvers(attempt)
         question = sealing(run, attempt.files)
         permission = question.judge()
@@ -68,6 +74,7 @@ def seal_history(turn: Turn, *, message: str, files: list[str], sign: bool) -> N
         at=at,
         key=key,
         seconds=turn.seconds,
+        committer_email=settings.HYDRA_COMMITTER_EMAIL,
     )
     return _publish(turn, commit, audit, message=message, at=at, approvers=approved_by)
 

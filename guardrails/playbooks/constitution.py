@@ -8,8 +8,8 @@ from typing import ClassVar
 from django.db.models import QuerySet
 
 from guardrails.accounts.models import Actor, Agent
-from guardrails.playbooks import events
-from guardrails.playbooks.models import Amendment, Oath
+from guardrails.playbooks import events, progress
+from guardrails.playbooks.models import Amendment, Oath, Run, Status
 from guardrails.playbooks.operations import AMEND_CONSTITUTION, SWEAR
 from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import require_text
@@ -61,7 +61,7 @@ def swear(*, agent: Agent, sha256: str, actor: Actor) -> Oath:
                 "That is not the SHA-256 of the constitution as it now stands. Read it again.",
                 code="digest_mismatch",
             )
-        return oath_of(agent) or agent.oaths.create(
+        oath = oath_of(agent) or agent.oaths.create(
             amendment=constitution.amendment,
             sha256=constitution.sha256,
             sworn_by=actor.label,
@@ -70,6 +70,10 @@ def swear(*, agent: Agent, sha256: str, actor: Actor) -> Oath:
                 events.OathSworn, agent, agent=agent.name, sha256=constitution.sha256
             ).seq,
         )
+        for run in Run.objects.filter(project__agent=agent, recorded_status=Status.NEEDS_OATH):
+            progress.queue(run, record)
+            record(events.RunResumed, run, **progress.about(run))
+    return oath
 
 
 def amend(*, text: str, reason: str, actor: Actor) -> Constitution:

@@ -8,6 +8,7 @@ from guardrails.playbooks import events, progress, workspaces
 from guardrails.playbooks.models import Attempt, Run, Status
 from guardrails.playbooks.turn import Turn
 from guardrails.workshop.chronicle.mirror import Mirror
+from guardrails.workshop.chronicle.patches import PatchError
 from guardrails.workshop.engineers import Brief, Desk
 
 LONGEST_DIFF = 512 * 1024
@@ -25,19 +26,25 @@ def write_code(turn: Turn, *, prompt: str, target_files: list[str], context: str
             return _wait_for_patch(turn, record)
 
     last = run.attempts.last()
-    draft = premises.engineer.write_code(
-        Brief(prompt, [str(path) for path in target_files], context, last.findings if last else ()),
-        Desk(
-            premises.mirror,
-            base=base,
-            start=last.tree if last else base,
-            sandbox=premises.sandbox,
-            interpreter=premises.interpreter,
-            seconds=turn.seconds,
-            stop=turn.should_stop,
-            patch=bytes(run.patch),
-        ),
+    findings = last.findings if last else ()
+    brief = Brief(prompt, [str(path) for path in target_files], context, findings)
+    desk = Desk(
+        premises.mirror,
+        base=base,
+        start=last.tree if last else base,
+        sandbox=premises.sandbox,
+        interpreter=premises.interpreter,
+        seconds=turn.seconds,
+        stop=turn.should_stop,
+        patch=bytes(run.patch),
     )
+    try:
+        draft = premises.engineer.write_code(brief, desk)
+    except PatchError as error:
+        with turn.writing() as record:
+            run.patch = b""
+            turn.count_step(record, ok=False)
+            return _wait_for_patch(turn, record, refusal=progress.storable(str(error)))
     files = [progress.storable(change.path) for change in premises.mirror.changes(base, draft.tree)]
     attempt = Attempt(
         run=run,
@@ -87,11 +94,13 @@ def exhaust(run: Run, record: Recorder, *, last_fault: str = "") -> None:
     progress.end(run, record, "exhausted", reason=reason)
 
 
-def _wait_for_patch(turn: Turn, record: Recorder) -> None:
+def _wait_for_patch(turn: Turn, record: Recorder, *, refusal: str = "") -> None:
     run = turn.run
     run.patch_due_at = record.now + timedelta(seconds=run.project.patch_wait_seconds)
-    turn.wait(record, Status.NEEDS_PATCH, f"Waiting for a patch against {run.base[:10]}.")
-    record(events.RunNeedsPatch, run, **progress.about(run), base=run.base, due_at=run.patch_due_at)
+    note = f"{refusal} Waiting for a patch against {run.base[:10]}."
+    turn.wait(record, Status.NEEDS_PATCH, note.strip())
+    waiting: dict[str, Any] = {"base": run.base, "due_at": run.patch_due_at, "refusal": refusal}
+    record(events.RunNeedsPatch, run, **progress.about(run), **waiting)
 
 
 def _named(files: list[str]) -> str:

@@ -12,6 +12,7 @@ VERBS = {
     "build": "implement_feature",
     "create": "implement_feature",
     "develop": "implement_feature",
+    "fix": "implement_feature",
     "add": "add_feature",
     "write": "write_code_safe",
 }
@@ -69,4 +70,7 @@ def _intent_and_name(sentence: str) -> tuple[str, str]:
         raise NotUnderstoodError
     rest, audited = WITH_AUDIT.subn("", request["rest"])
     name = AFTER_THE_NAME.sub("", BEFORE_THE_NAME.sub("", rest)).strip(" \"'`")
-    return "implement_with_audit" if audited else VERBS[request["verb"].casefold()], name
+    verb = request["verb"].casefold()
+    if verb == "fix" and name:
+        name = f"fix {AFTER_THE_NAME.sub('', rest)}"  # "price" alone would name a new feature
+    return "implement_with_audit" if audited else VERBS[verb], name

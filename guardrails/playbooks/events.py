@@ -109,9 +109,20 @@ class RunStarted(RunEvent, kind="run.started"):
 class RunNeedsPatch(RunEvent, kind="run.needs_patch"):
     base: str
     due_at: datetime
+    refusal: str = ""  # why the last patch could not be applied
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"'{self.feature_name}' waits for a patch from {self.agent}"
+        return f"'{self.feature_name}' waits for a patch from {self.agent}{saying(self.refusal)}"
+
+
+class RunNeedsOath(RunEvent, kind="run.needs_oath"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"'{self.feature_name}' waits for {self.agent}'s oath to the amended constitution"
+
+
+class RunResumed(RunEvent, kind="run.resumed"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"'{self.feature_name}' goes on, now that {self.agent} has sworn"
 
 
 class PatchReceived(RunEvent, kind="run.patch_received"):

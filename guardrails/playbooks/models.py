@@ -42,6 +42,7 @@ class Status(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
     NEEDS_PATCH = "needs_patch"
+    NEEDS_OATH = "needs_oath"
     PENDING = "pending"
     COMPLETED = "completed"
     FAILED = "failed"
@@ -49,7 +50,7 @@ class Status(models.TextChoices):
 
 
 WORKING = (Status.QUEUED, Status.RUNNING)
-OPEN = (*WORKING, Status.NEEDS_PATCH, Status.PENDING)
+OPEN = (*WORKING, Status.NEEDS_PATCH, Status.NEEDS_OATH, Status.PENDING)
 
 
 class RunQuerySet(models.QuerySet["Run"]):

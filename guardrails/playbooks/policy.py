@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.db import models
 
 from guardrails.accounts.models import DAY, between
@@ -79,6 +80,7 @@ class ProjectPolicy(models.Model):
             time_limit=seconds,
             gad_rules_off=tuple(self.gad_rules_off),
             protected_paths=tuple(self.protected_paths),
+            toolchains=settings.HYDRA_TOOLCHAINS,
         )
 
     def seconds_for(self, phase: Phase) -> int:

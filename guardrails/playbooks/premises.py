@@ -1,8 +1,5 @@
 """The workshop as one project sees it: its mirror, sandbox, interpreter and auditor."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -46,8 +43,8 @@ class Premises:
     def engineer(self) -> Engineer:
         return engineer_from(self.project.engineer)
 
-    @contextmanager
-    def written_out(self, tree: str) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="hydra-tree-") as folder:
-            self.mirror.write_out(tree, Path(folder))
-            yield Path(folder)
+    @property
+    def checkout(self) -> Path | None:
+        """The owner's working copy, if the repository is one. It has the files that git ignores."""
+        source = self.mirror.local_source
+        return source.resolve() if source and (source / ".git").exists() else None

@@ -93,7 +93,8 @@ def change_project_policy(*, project: Project, policy: Mapping[str, Any], actor:
         if changes := apply_settings(project, ProjectPolicy, policy):
             project.save()
             record(events.ProjectPolicyChanged, project, **_about(project), changes=changes)
-    return project
+    # Whether the base can be fast-forwarded is one of the things that a trial finds out.
+    return try_project(project=project, actor=actor) if "fast_forward" in changes else project
 
 
 def try_project(*, project: Project, actor: Actor) -> Project:

@@ -3,7 +3,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from guardrails.playbooks.models import Run
+from guardrails.ledger.queries import events_about
+from guardrails.playbooks import events
+from guardrails.playbooks.forges import pull_request_url
+from guardrails.playbooks.models import Run, Status
 
 
 def all_runs() -> QuerySet[Run]:
@@ -13,6 +16,21 @@ def all_runs() -> QuerySet[Run]:
 def search_runs(*, status: str = "", project: str = "", agent: str = "") -> QuerySet[Run]:
     wanted = {"recorded_status": status, "project__name": project, "project__agent__name": agent}
     return all_runs().filter(**{field: value for field, value in wanted.items() if value})
+
+
+def patch_refusal(run: Run) -> str:
+    """Why the last patch could not be applied, while the run waits for another."""
+    if run.status != Status.NEEDS_PATCH:
+        return ""
+    waiting = events_about(run).of(events.RunNeedsPatch).latest("seq")
+    return waiting.read(events.RunNeedsPatch).refusal
+
+
+def new_pull_request(run: Run) -> str | None:
+    """The forge's page for opening a pull request from a sealed run's branch."""
+    if not run.commit or run.branch == run.project.base:
+        return None
+    return pull_request_url(run.project.repository, base=run.project.base, branch=run.branch)
 
 
 def metrics(run: Run) -> dict[str, Any]:

@@ -149,6 +149,11 @@ class SealKind(_RunRequest):
             return f"The project now seals to {branch}."
         return super().staleness(approval)
 
+    def shown_status(self, approval: Approval) -> str:
+        commented = Attempt.objects.filter(approval=approval).exclude(comment="")
+        is_sent_back = approval.status == ApprovalStatus.REJECTED and commented.exists()
+        return "sent back" if is_sent_back else approval.status
+
 
 def _awaiting_seal(approval: Approval) -> Run:
     if approval.kind != SealKind.name:

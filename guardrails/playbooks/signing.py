@@ -24,6 +24,7 @@ class CheckedCommit:
     commit: str
     subject: str
     fault: str
+    same_as: str = ""  # the sealed commit that this one merges or squashes
 
 
 def public_keys() -> list[str]:
@@ -64,7 +65,11 @@ def new_commit_key(*, actor: Actor) -> str:
 
 
 def check_commits(repository: Path, revisions: str) -> Iterator[CheckedCommit]:
-    """Each commit of a range, oldest first, with what keeps it from being a sealed one."""
+    """Each commit of a range, oldest first, with what keeps it from being a sealed one.
+
+    A merge or squash counts as sealed if it has a seal's tree, and that seal's base as its first
+    parent. The ledger then vouches for it in place of a signature.
+    """
     if not repository.is_dir():
         raise InvalidError(f"There is no repository at {repository}.")
     try:
@@ -77,8 +82,14 @@ def check_commits(repository: Path, revisions: str) -> Iterator[CheckedCommit]:
         raise InvalidError(f"Could not list {revisions} in {repository}: {error}") from error
     keys = public_keys()
     seals = {event.data["commit"]: event for event in Event.objects.of(events.RunSealed)}
+    by_content = {(seal.data["tree"], seal.data["base"]): seal for seal in seals.values()}
     for line in listing.split(b"\n")[:-1]:
         commit, tree, parents, subject = line.decode(errors="replace").split("\0", 3)
+        base = parents.partition(" ")[0]
+        original = None if commit in seals else by_content.get((tree, base))
+        if original and _was_audited(original, tree=tree, base=base):
+            yield CheckedCommit(commit, subject, "", same_as=original.data["commit"])
+            continue
         faults = [] if is_signed(repository, commit, keys) else ["no valid signature"]
         if not _was_audited(seals.get(commit), tree=tree, base=parents):
             faults.append("no passed audit in the ledger")

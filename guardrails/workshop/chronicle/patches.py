@@ -17,6 +17,10 @@ COLOURED_HEADER = re.compile(rb"(?m)^\x1b\[[0-9;]*m(diff --git |--- )")
 MOST_CONTEXT_LINES = 3
 
 
+class PatchError(ChangeError):
+    """The patch cannot be read, or does not fit the base. Another patch may."""
+
+
 def check_patch_size(patch: bytes) -> None:
     if len(patch) > MAX_PATCH_BYTES:
         raise LimitError(f"The patch has {len(patch):,} bytes; the limit is {MAX_PATCH_BYTES:,}.")
@@ -30,7 +34,7 @@ def apply_patch(mirror: Mirror, base: str, patch: bytes) -> str:
     """
     check_patch_size(patch)
     if not (patch := _as_git_wrote_it(patch)).strip():
-        raise ChangeError("The patch is empty.")
+        raise PatchError("The patch is empty.")
     if COLOURED_HEADER.search(patch):
         return _apply_coloured(mirror, base, patch)
     check_size(0, sum(map(int, re.findall(rb"(?m)^literal (\d{1,18})\r?$", patch))))
@@ -48,11 +52,11 @@ def apply_patch(mirror: Mirror, base: str, patch: bytes) -> str:
             return tree
     if binary := re.search(rb"(?m)^Binary files .* and (?:b/)?(.*) differ\r?$", patch):
         name = binary[1].decode(errors="replace").replace("/dev/null", "a file")
-        raise ChangeError(
+        raise PatchError(
             f"The patch says that {name} is binary, and leaves out its content. Send the output of"
             " `git diff --binary`."
         )
-    raise ChangeError(
+    raise PatchError(
         f"The patch does not apply to {base[:10]}: {complaints[0]}. Send the output of `git diff`"
         " against that commit, with each file's own line endings and encoding."
     )
@@ -77,7 +81,7 @@ def _apply_coloured(mirror: Mirror, base: str, patch: bytes) -> str:
         blobs = [change.new.blob.encode() for change in mirror.changes(base, tree)]
         if all(any(blob.startswith(short) for blob in blobs) for short in hashes):
             return tree
-    raise ChangeError(
+    raise PatchError(
         "The patch has a terminal's colour codes, which cannot be told from its files' own text."
         " Send the output of `git diff --no-color`."
     )
@@ -115,14 +119,14 @@ def _check_hunks(patch: bytes) -> int:
         elif line.rstrip() == b"--" or (line.startswith(b"--- ") and following.startswith(b"+++ ")):
             header = 0  # a mail's signature, or the next file
         elif header and line.startswith((b"+", b"-")):
-            raise ChangeError(
+            raise PatchError(
                 f"Line {number} of the patch lies beyond the hunk that line {header} announces, so"
                 " the counts there are wrong. Send the output of `git diff`, unedited."
             )
         elif line[:1] not in b" \\":
             header = 0
     if max(old, new) > 0 and not old == new <= MOST_CONTEXT_LINES:
-        raise ChangeError(
+        raise PatchError(
             f"The patch ends before the hunk that line {header} announces does, so it was cut short"
             " or the counts there are wrong. Send the output of `git diff`, unedited."
         )

@@ -62,7 +62,7 @@ def sign_commit(
     at: datetime,
     key: SigningKey,
     seconds: float = 30,
-    committer: tuple[str, str] = (COMMITTER, EMAIL),
+    committer_email: str = EMAIL,
 ) -> str:
     """Make a signed commit that no branch holds yet. The same arguments give the same commit."""
     public = key.public()
@@ -71,8 +71,8 @@ def sign_commit(
         "GIT_AUTHOR_NAME": author,
         "GIT_AUTHOR_EMAIL": "agent@hydra.invalid",
         "GIT_AUTHOR_DATE": date,
-        "GIT_COMMITTER_NAME": committer[0],
-        "GIT_COMMITTER_EMAIL": committer[1],
+        "GIT_COMMITTER_NAME": COMMITTER,
+        "GIT_COMMITTER_EMAIL": committer_email,
         "GIT_COMMITTER_DATE": date,
     }
     try:

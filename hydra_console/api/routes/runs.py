@@ -86,13 +86,20 @@ class RunOut(RunSummary):
     state = serializers.DictField(help_text="The variables, and what each phase has stored.")
     findings = serializers.SerializerMethodField(help_text="What the next attempt must mend.")
     patch_due_at = Time(allow_null=True)
+    pull_request_url = serializers.SerializerMethodField(
+        help_text="Once sealed, the forge's page for opening a pull request."
+    )
     attempts = AttemptOut(many=True)
     metrics = serializers.SerializerMethodField()
     log = LogLineOut(many=True)
 
     def get_findings(self, run: Run) -> list[str]:
         last = run.attempts.last()
-        return last.findings if last else []
+        refusal = queries.patch_refusal(run)
+        return [*([refusal] if refusal else []), *(last.findings if last else [])]
+
+    def get_pull_request_url(self, run: Run) -> str | None:
+        return queries.new_pull_request(run)
 
     def get_metrics(self, run: Run) -> dict[str, Any]:
         return queries.metrics(run)

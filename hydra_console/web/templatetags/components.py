@@ -17,6 +17,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import DiffLexer
 
+from guardrails.approvals.queries import shown_status
 from guardrails.ledger.models import Event
 from guardrails.rules.numbers import figure
 from guardrails.rules.plain_words import named
@@ -30,6 +31,7 @@ register = template.Library()
 register.filter(has_receipt)
 register.filter(named)
 register.filter(page_of)
+register.filter(shown_status)
 
 MOST_PIPS = 12
 _UUID_TAIL = re.compile(r"(?<=^[0-9a-f]{8})(-[0-9a-f]{4}){4}[0-9a-f]{8}$")
@@ -41,7 +43,7 @@ TONES = {
         "passed promoted sent won working"
     ),
     "bad": "ceased degraded denied drifted failed failing halted lockdown overdue rejected",
-    "warn": "disarmed needs_patch no_data quarantined retrying unknown",
+    "warn": "disarmed needs_oath needs_patch no_data quarantined retrying unknown",
     "wait": "applying invited open pending queued running",
 }
 _TONE_OF = {state: tone for tone, states in TONES.items() for state in states.split()}

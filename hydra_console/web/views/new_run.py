@@ -3,7 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
+from django.core import signing
+from django.core.exceptions import BadRequest
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.urls import reverse
 
 from guardrails.playbooks import envoy
@@ -14,6 +16,8 @@ from guardrails.rules.encodings import encoding_of
 from guardrails.workshop.auditor.checks.acceptance import MOST_CHARACTERS
 from guardrails.workshop.chronicle.patches import MAX_PATCH_BYTES
 from hydra_console.web.forms import Done, Lines, ServiceForm, text_field
+
+KEPT = "new-run-file"  # the salt of the signature
 
 
 class PatchFile(forms.FileField):
@@ -48,7 +52,7 @@ class NewRun(ServiceForm[None]):
     project = forms.ModelChoiceField(Project.objects.all(), to_field_name="name", empty_label=None)
     message = text_field(
         "What should be built?",
-        "Begin with implement, add, build or write, as in 'add a divide function'. The first"
+        "Begin with implement, add, fix, build or write, as in 'add a divide function'. The first"
         " sentence names the feature, and the engineer gets all of it.",
     )
     target_files = Lines("Files that probably need to change", "A hint for the engineer.")
@@ -64,6 +68,42 @@ class NewRun(ServiceForm[None]):
 
     def prepare(self) -> None:
         self.initial["project"] = self.request.GET.get("project")
+        if self.is_bound:
+            self._restore_kept_files()
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.is_bound:
+            self._keep_files()
+
+    def _keep_files(self) -> None:
+        """A browser empties file inputs, so a refused form carries each file in a checkbox."""
+        choices = []
+        for field in ("acceptance_tests", "patch"):
+            for file in self.files.getlist(field) if field in self.cleaned_data else []:
+                file.seek(0)
+                kept = [field, file.name, file.read().decode("latin-1")]
+                choices.append((signing.dumps(kept, salt=KEPT, compress=True), file.name))
+        if choices:
+            self.fields["kept"] = forms.MultipleChoiceField(
+                label="Still attached",
+                help_text="Untick a file to leave it out. A new upload replaces its namesake.",
+                choices=choices,
+                widget=forms.CheckboxSelectMultiple,
+            )
+            self.data = data = self.request.POST.copy()
+            data.setlist("kept", [value for value, _ in choices])
+
+    def _restore_kept_files(self) -> None:
+        self.files = self.request.FILES.copy()
+        for value in self.request.POST.getlist("kept"):
+            try:
+                field, name, content = signing.loads(value, salt=KEPT)
+            except signing.BadSignature:
+                raise BadRequest("An attached file was altered. Attach it again.") from None
+            newer = [file.name for file in self.request.FILES.getlist(field)]
+            if name not in newer and not (field == "patch" and newer):
+                self.files.appendlist(field, SimpleUploadedFile(name, content.encode("latin-1")))
 
     def title(self) -> str:
         return "New run"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from guardrails.playbooks import requests
+from guardrails.playbooks import queries, requests
 from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
 from guardrails.playbooks.requests import RunKind, SealKind
 from hydra_console.web.decisions import Presentation
@@ -33,7 +33,14 @@ class SealPresentation(Presentation, kind=SealKind):
     template = "runs/seal.html"
 
     def context(self) -> dict[str, Any]:
-        return {"run": requests.run_of(self.approval), "review": review(self.approval.attempt)}
+        run, attempt = requests.run_of(self.approval), self.approval.attempt
+        earlier = run.attempts.filter(id__lt=attempt.id).exclude(comment="")
+        return {
+            "run": run,
+            "review": review(attempt),
+            "sent_back": earlier.select_related("approval").defer("diff", "transcript"),
+            "pull_request": queries.new_pull_request(run),
+        }
 
     def button(self) -> str:
         return f"Seal it on {self.approval.request['branch']}"

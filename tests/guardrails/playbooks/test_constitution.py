@@ -1,5 +1,6 @@
 import hashlib
 
+from guardrails.playbooks import engine
 from tests.support.calls import ok, refusal
 
 
@@ -49,3 +50,15 @@ def test_a_seal_waits_for_a_new_oath(loop, api, admin):
     assert refusal(loop.decide(run, admin)) == (403, "no_oath")
     loop.swear()
     assert amended["sha256"] in loop.repository.git("show", loop.approve(run, admin)["commit"])
+
+
+def test_a_run_that_an_amendment_overtakes_waits_for_the_oath(loop, api, admin, no_worker):
+    run = loop.register().start(loop.careful)
+    amended = ok(amend(api, admin))
+    no_worker.undo()
+
+    engine.advance(run["id"])
+    assert (loop.read(run)["status"], loop.new_commits) == ("needs_oath", 0)
+
+    ok(swear(api, admin))
+    assert amended["sha256"] in loop.repository.git("show", loop.read(run)["commit"])

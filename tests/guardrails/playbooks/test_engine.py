@@ -111,18 +111,23 @@ def test_no_change_is_a_failed_attempt(loop):
     assert "Nothing was changed" in run["findings"][0]
 
 
-def test_a_patch_that_does_not_apply_ends_the_run_with_its_cause(loop, events):
-    run = loop.register().start(loop.careful.replace("a + b", "a - b"))
-
-    assert (run["status"], run["cause"]) == ("failed", "bad_change")
-    assert "does not apply" in run["reason"]
-    assert not events("run.exhausted")
-
-
-def test_nonsense_as_the_last_attempt_does_not_escape_the_record(loop):
+def test_a_patch_that_does_not_apply_costs_no_attempt_and_the_run_waits(loop):
     run = loop.register(max_attempts=2).start(loop.careless)
 
-    assert loop.send(run, "nonsense")["cause"] == "exhausted"
+    for bad in (loop.careful.replace("a + b", "a - b"), "nonsense"):
+        run = loop.send(run, bad)
+        assert (run["status"], len(run["attempts"])) == ("needs_patch", 1)
+        assert "does not apply" in run["findings"][0]
+
+    run = loop.send(run, loop.careful)
+    assert (run["status"], run["findings"]) == ("completed", [])
+
+
+def test_a_forbidden_path_ends_the_run_and_as_the_last_attempt_is_on_the_record(loop):
+    forbidden = loop.register(max_attempts=2).repository.patch({".gitmodules": "x\n"})
+
+    assert loop.start(forbidden)["cause"] == "bad_change"
+    assert loop.send(loop.start(loop.careless), forbidden)["cause"] == "exhausted"
 
 
 def test_a_fault_of_the_set_up_is_not_a_failed_audit(loop, events):

@@ -14,6 +14,7 @@ from tests.support.calls import ok, refusal
         ("write code to parse dates safely\nin any format", "write_code_safe", "parse dates"),
         ("implement CSV export with an audit", "implement_with_audit", "CSV export"),
         ("add an audit log to app.py", "add_feature", "audit log to app.py"),
+        ("Fix the price, please", "implement_feature", "fix the price"),
         ("write_code_safe: date parser", "write_code_safe", "date parser"),
     ],
 )
@@ -44,6 +45,8 @@ def test_each_example_that_a_refusal_gives_is_understood():
         "don't implement login",
         "how would you add one?",
         "address",
+        "fix",
+        "fixtures for the shop",
         "add_features",
         "add_feature",
         "implement with an audit",

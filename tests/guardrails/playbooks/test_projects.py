@@ -143,3 +143,11 @@ def test_the_interpreter_is_by_default_the_repositorys_own(register, loop):
     (loop.repository.path / ".venv").symlink_to(Path(loop.python).parents[1])
 
     assert ok(register(python=""))["python"] == str(loop.repository.path / ".venv/bin/python")
+
+
+def test_turning_fast_forward_on_or_off_tries_the_base_again(loop, api, admin):
+    loop.register()
+
+    for is_on in (True, False):
+        project = ok(api(admin).post("projects/calculator/policy", fast_forward=is_on))
+        assert project["trial"]["ready"] is not is_on

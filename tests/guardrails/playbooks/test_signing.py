@@ -59,3 +59,32 @@ def test_a_range_check_names_each_commit_that_was_not_sealed(loop):
 def test_a_range_that_does_not_exist_is_never_a_pass(loop):
     with pytest.raises(InvalidError, match=r"Could not list main\.\.nowhere"):
         list(signing.check_commits(loop.repository.path, "main..nowhere"))
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_a_merge_or_squash_passes_only_with_a_seals_tree_on_its_base(loop, how):
+    repository, run = loop.repository, loop.register().start(loop.careful)
+
+    def merged(*, before=(), more=None):
+        repository.git("reset", "-q", "--hard", run["base"])
+        for files in before:
+            repository.commit(files)
+        repository.git("merge", "-q", how, "--no-commit", run["branch"])
+        commit = repository.commit(more or {})
+        checked = signing.check_commits(repository.path, f"{run['base']}..HEAD")
+        return next(each for each in checked if each.commit == commit)
+
+    assert (merged().fault, merged().same_as) == ("", run["commit"])
+    printed, code = command("commits", "verify", repository.path, f"{run['base']}..HEAD")
+    assert (code, f"of the sealed {run['commit'][:10]}" in printed) == (0, True)
+    assert merged(more={"slipped-in.txt": "x"}).fault
+    assert merged(before=[{"gone.txt": "x"}, {"gone.txt": None}]).fault
+
+
+def test_the_committers_address_is_a_setting(loop, settings):
+    settings.HYDRA_COMMITTER_EMAIL = "hydra@example.org"
+
+    commit = loop.register().start(loop.careful)["commit"]
+
+    assert loop.repository.git("show", "-s", "--format=%ce", commit) == "hydra@example.org"
+    assert command("allowed_signers")[0].startswith("hydra@example.org ")

@@ -1,15 +1,18 @@
+import hashlib
 import json
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from conclave.track_record import track_records
 from guardrails.ledger.models import Event
 from guardrails.playbooks.models import Attempt, Project, Run
 from hydra_console.narration import sentence
 from hydra_console.web.views.constitution import agent_panel
 from tests.support.calls import ok
 from tests.support.pages import text_of
-from tests.support.repositories import CALCULATOR
+from tests.support.repositories import CALCULATOR, CAREFUL_DIVIDE
 
 HIDDEN = "from calculator import add\n\n\ndef test_big():\n    assert add(98765, 1) == 98766\n"
 
@@ -124,6 +127,60 @@ def test_new_run_refuses_a_bad_file_with_the_cause(loop, start, field, contents,
 
     assert cause in text_of(response, 400)
     assert not Run.objects.exists()
+
+
+def test_a_refused_new_run_keeps_its_files_until_they_are_unticked_or_replaced(loop, start):
+    loop.register()
+    tests = [SimpleUploadedFile(f"test_{name}.py", HIDDEN.encode()) for name in "abc"]
+    patch = SimpleUploadedFile("change.patch", b"\xff is no diff")
+    refused = start("Mend the price.", acceptance_tests=tests, patch=patch)
+    assert "test_a.py test_b.py test_c.py change.patch" in text_of(refused, 400)
+    kept = re.findall(r'name="kept" value="([^"]+)"[^>]* checked', refused.text)
+
+    assert start(kept=[kept[0] + "x"]).status_code == 400
+    newer = SimpleUploadedFile("test_b.py", b"new = 1\n")
+    start("Fix the price.", kept=kept[1:], acceptance_tests=newer)
+
+    expected = {"tests/test_b.py": "new = 1\n", "tests/test_c.py": HIDDEN}
+    assert Run.objects.get().acceptance_tests == expected
+    sent = Event.objects.get(kind="run.requested").data["patch_sha256"]
+    assert sent == hashlib.sha256(b"\xff is no diff").hexdigest()
+
+
+def test_a_seal_sent_back_is_told_so_costs_nothing_and_is_recalled(loop, supervisor, read, agent):
+    first = loop.register("SEMI_AUTO").start(loop.careful)
+    ok(loop.decide(first, supervisor, "send-back", comment="Name it quotient."))
+    second = loop.send(first, loop.careful)
+
+    page = read(f"/approvals/{first['approval']}")
+    assert "Sent back" in page
+    assert "rejected" not in page.lower()
+    assert "Name it quotient." in read(f"/approvals/{second['approval']}")
+    assert track_records(agent)[0].requests.bad == 0
+
+    ok(loop.decide(second, supervisor, "reject", reason="No."))
+    assert track_records(agent)[0].requests.bad == 1
+
+
+def test_a_seals_page_counts_what_was_examined_and_names_what_was_not(loop, read):
+    files = CAREFUL_DIVIDE | {"main.tf": "x\n", "README.md": "Divides.\n"}
+    run = loop.register().start(loop.repository.patch(files))
+
+    text = read(f"/approvals/{run['approval']}")
+
+    assert "Examined 2 of 4 changed files" in text
+    assert "Not examined: main.tf" in text
+    assert "needing no check: README.md" in text
+
+
+def test_a_sealed_run_links_to_its_forge(loop, browse, viewer):
+    run = loop.register().start(loop.careful)
+    assert run["pull_request_url"] is None
+    Project.objects.update(repository="git@github.com:acme/calculator.git")
+
+    url = f"https://github.com/acme/calculator/compare/main...{run['branch']}?expand=1"
+    assert loop.read(run)["pull_request_url"] == url
+    assert url in browse(viewer).get(f"/runs/{run['id']}").text
 
 
 def test_new_run_says_what_the_envoy_understands(loop, start):

@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.conf import settings
+
 from guardrails.playbooks import signing
 from guardrails.workshop.chronicle.sealing import allowed_signers
 from hydra_console.cli import store
@@ -11,4 +13,5 @@ class Command(ConsoleCommand):
 
     def handle(self, **options: Any) -> None:
         store.require_console()
-        self.stdout.write(allowed_signers(signing.keys_to_trust()), ending="")
+        signers = allowed_signers(signing.keys_to_trust(), settings.HYDRA_COMMITTER_EMAIL)
+        self.stdout.write(signers, ending="")

@@ -30,8 +30,10 @@ class Command(ConsoleCommand):
             return
         commits = list(signing.check_commits(options["repository"], options["range"]))
         faulty = [each for each in commits if each.fault]
-        for each in faulty:
-            self.stdout.write(f"{each.commit} {each.subject!r}: {each.fault}")
+        for each in commits:
+            if each.fault or each.same_as:
+                said = each.fault or f"has the tree and base of the sealed {each.same_as[:10]}"
+                self.stdout.write(f"{each.commit} {each.subject!r}: {said}")
         self.stdout.write(f"{len(commits) - len(faulty)} of {len(commits)} signed and audited.")
         if faulty:
             sys.exit(1)
