@@ -5,29 +5,25 @@ there may only be fewer.
 """
 
 import argparse
+import ast
 import dataclasses
 import enum
 import inspect
 import json
 import os
+import re
+from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from uuid import uuid4
 
 import django
 
 RECORD = Path(__file__).with_name("surface.json")
-PYTHON = {
-    "conclave.rules": "AgendaTriggerType CessationAgendaPlacementEventPayload",
-    "conclave.services": "check_anti_success_sustained check_consecutive_failures "
-    "check_rolling_window_failures evaluate_all_triggers",
-    "guardrails.ledger.errors": "SystemHaltedError",
-    "guardrails.playbooks.engine": "PlaybookEngine",
-    "guardrails.rules.autonomy": "AutonomyLevel PERMISSIONS PermissionDeniedError "
-    "check_permission get_allowed_actions require_permission",
-    "guardrails.rules.promotion": "PromotionConfig PromotionEvaluator PromotionResult",
-    "guardrails.rules.rollback": "HysteresisRollbackTrigger RollbackConfig",
-    "hydra_client": " ".join(import_module("hydra_client").__all__),
-}
+ROOT = Path(import_module("guardrails").__file__).parents[1]
+OFFERED = {"guardrails": ROOT, "conclave": ROOT, "hydra_client": ROOT / "client"}
+NEVER_OFFERED = ("guardrails.verification.", "guardrails.workshop.auditor.")
 
 
 def entry(offers=(), requires=()):
@@ -97,7 +93,7 @@ def settings():
     yield "settings", entry(env.dump())
 
 
-def python_names():
+def python_names(before=()):
     def call(function):
         parameters = list(inspect.signature(function).parameters.values())
         named = [
@@ -108,28 +104,109 @@ def python_names():
         requires = [each.name for each in named if each.default is each.empty]
         return entry(offers + [each.name for each in parameters], requires)
 
+    def is_ours(value):
+        return getattr(value, "__module__", "").partition(".")[0] in OFFERED
+
     def describe(name, value):
         if isinstance(value, enum.EnumType):
             yield name, entry(f"{each.name} = {each.value}" for each in value)
         elif inspect.isclass(value):
-            ours = [each for each in value.__mro__ if each.__module__ != "builtins"]
+            ours = list(filter(is_ours, value.__mro__))
             members = {member for each in ours for member in vars(each) if member[0] != "_"}
             if dataclasses.is_dataclass(value):
                 members |= {field.name for field in dataclasses.fields(value)}
             yield name, entry([*members, *(f"is {each.__name__}" for each in value.__mro__[1:-1])])
             for member in sorted(members | {"__init__"}):
-                if inspect.isfunction(method := getattr(value, member, None)):
+                if inspect.isfunction(method := getattr(value, member, None)) and is_ours(method):
                     yield f"{name}.{member}", call(method)
         else:
-            yield name, call(value) if callable(value) else entry()
+            yield name, call(value) if inspect.isfunction(value) else entry()
 
-    for module, names in PYTHON.items():
-        for name in names.split():
-            yield from describe(f"{module}.{name}", getattr(import_module(module), name))
+    for module, path in offered_modules():
+        loaded = import_module(module)
+        known = [each.removeprefix(f"{module}.") for each in before if each.startswith(module)]
+        kept = [name for name in known if "." not in name and hasattr(loaded, name)]
+        for name in {*getattr(loaded, "__all__", ()), *public_names(path), *kept}:
+            yield from describe(f"{module}.{name}", getattr(loaded, name))
 
 
-def surface():
-    return dict(sorted([*routes(), *commands(), *settings(), *python_names()]))
+def offered_modules():
+    for package, folder in OFFERED.items():
+        for path in sorted((folder / package).rglob("*.py")):
+            parts = path.relative_to(folder).with_suffix("").parts
+            module = ".".join(parts).removesuffix(".__init__")
+            if not module.startswith(NEVER_OFFERED) and not {"migrations", "__main__"} & {*parts}:
+                yield module, path
+
+
+def public_names(path):
+    """The names that a module defines, and not those that it only imports."""
+    for node in ast.parse(path.read_text()).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names = [node.name]
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            names = [each.id for each in ast.walk(target) if isinstance(each, ast.Name)]
+        else:
+            continue
+        yield from (name for name in names if name[0] != "_" and name != "logger")
+
+
+def event_kinds():
+    """A kind may gain a field only with a default, since stored events lack it."""
+    from guardrails.rules.events import KINDS
+
+    for kind, declared in KINDS.items():
+        fields = dataclasses.fields(declared)
+        needed = [each.name for each in fields if each.default is each.default_factory]
+        yield f"event {kind}", entry([each.name for each in fields], needed)
+
+
+def webhook_body():
+    from guardrails.ledger.models import Event
+    from hydra_console.integrations.notifications import messages, webhooks
+
+    now = datetime.now(UTC)
+    item = messages.Item(Event(seq=1, at=now), "system.halted", "", "", False)
+    body = webhooks.payload(messages.Message(uuid4(), now, "", "", (item,)))
+    data = [f"data.{name}" for name in body["data"]]
+    events = [f"data.events.{name}" for name in body["data"]["events"][0]]
+    yield "webhook body", entry([*body, *data, *events])
+
+
+def error_codes():
+    """Each `code="…"` and `problem(STATUS, "…", …)`, and the statuses that serve as codes."""
+    from guardrails.approvals.models import Status
+
+    codes = {*Status.values} - {Status.APPROVED}
+    for package in ("conclave", "guardrails", "hydra_console"):
+        for path in (ROOT / package).rglob("*.py"):
+            text = path.read_text()
+            codes.update(re.findall(r'(?:\bcode ?= ?|problem\(\s*\d+,\s*)"([a-z_]+)"', text))
+    yield "error codes", entry(codes)
+
+
+def exit_codes():
+    """The client's are the members of `hydra_client.commands.Exit`, among the Python names."""
+    from django.core.management import load_command_class
+
+    from hydra_console.cli.main import OWN_COMMANDS
+
+    for name in OWN_COMMANDS:
+        command = load_command_class("hydra_console.cli", name)
+        module = inspect.getmodule(command)
+        exits = " ".join(re.findall(r"sys\.exit\((.+)\)", inspect.getsource(module)))
+        codes = [f"refused = {getattr(command, 'refusal_exit_code', 1)}"]
+        codes += re.findall(r"\b\d+\b", exits)
+        codes += [f"{each} = {getattr(module, each)}" for each in re.findall(r"[A-Z_]{4,}", exits)]
+        yield f"exit codes of hydra-console {name.replace('_', '-')}", entry(codes)
+
+
+def surface(before=()):
+    """`before` has the names recorded so far, some of which may have moved and be imported back."""
+    parts = (routes, commands, settings, partial(python_names, before))
+    parts += (event_kinds, webhook_body, error_codes, exit_codes)
+    return dict(sorted(dict(each for part in parts for each in part()).items()))
 
 
 def recorded():
@@ -155,7 +232,7 @@ def breaks(before, now):
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    present = surface()
+    present = surface(recorded())
     if broken := list(breaks(recorded(), present)):
         raise SystemExit("\n".join(broken))
     lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in present.items())

@@ -7,7 +7,7 @@ from tests.promises.surface import breaks, entry, recorded, surface
 
 @pytest.fixture(scope="module")
 def present():
-    return surface()
+    return surface(recorded())
 
 
 def test_nothing_that_was_released_has_been_taken_away(present):

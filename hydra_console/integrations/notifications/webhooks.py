@@ -21,7 +21,7 @@ def new_secret() -> str:
 
 
 def send(channel: Channel, message: Message) -> str:
-    body = json.dumps(_payload(message), separators=(",", ":"))
+    body = json.dumps(payload(message), separators=(",", ":"))
     identity, now = f"msg_{message.id.hex}", timezone.now()
     headers = {
         "webhook-id": identity,
@@ -31,7 +31,7 @@ def send(channel: Channel, message: Message) -> str:
     return post(channel, body.encode(), headers)
 
 
-def _payload(message: Message) -> dict[str, Any]:
+def payload(message: Message) -> dict[str, Any]:
     """One shape for every type, so that a receiver need only loop over `events`."""
     items = sorted(message.items, key=lambda item: item.event.seq)
     return {
