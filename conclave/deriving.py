@@ -87,6 +87,11 @@ def _run_failed(event: Event) -> Finding | None:
     return None
 
 
+def _run_exhausted(event: Event) -> Finding:
+    feature = event.read(RunExhausted).feature_name
+    return Finding("run_exhausted", f"The agent used up its attempts at '{feature}'.")
+
+
 def _always(finding: Finding) -> Callable[[Event], Finding]:
     return lambda event: finding
 
@@ -97,7 +102,7 @@ FINDINGS: dict[str, Callable[[Event], Finding | None]] = {
     ChampionHeld.KIND: _champion_held,
     ModelRolledBack.KIND: _rolled_back,
     RunCancelled.KIND: _run_cancelled,
-    RunExhausted.KIND: _always(Finding("run_exhausted", "A run used up its attempts.")),
+    RunExhausted.KIND: _run_exhausted,
     RunFailed.KIND: _run_failed,
     RunSealed.KIND: _always(Finding("run_sealed", "A run was audited and sealed.", passed=True)),
     RunTampering.KIND: _always(Finding("tampering", "A person rejected a change as tampering.")),

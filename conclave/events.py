@@ -30,14 +30,14 @@ class CheckRecorded(ConclaveEvent):
 
 class IntegrityFailed(CheckRecorded, kind="integrity.failed"):
     def sentence(self, actor: str, subject: str) -> str:
-        check = f"the integrity check '{self.kind}'"
-        return f"{self.about} failed {check}, says {actor}{saying(self.description)}"
+        what = self.description or self.kind.replace("_", " ")
+        return f"Integrity failure of {self.about}, reported by {actor}: {what}"
 
 
 class IntegrityPassed(CheckRecorded, kind="integrity.passed"):
     def sentence(self, actor: str, subject: str) -> str:
-        check = f"the integrity check '{self.kind}'"
-        return f"{self.about} passed {check}, says {actor}{saying(self.description)}"
+        what = self.description or self.kind.replace("_", " ")
+        return f"Integrity check passed by {self.about}, reported by {actor}: {what}"
 
 
 class AlertRaised(ConclaveEvent, kind="override.anti_success_alert"):

@@ -3,10 +3,10 @@ from guardrails.accounts.models import Account, Actor, Key, Person
 from guardrails.accounts.roles import ADMINS, PEOPLE
 
 ADD_PERSON = Operation("add people", ADMINS, during_halt=the_shell)
-RESET_PASSWORD = Operation("reset a password", ADMINS, during_halt=the_shell)
+RESET_PASSWORD = Operation("reset a password", ADMINS, during_halt=anyone)
 CHANGE_PASSWORD = Operation("change the password", PEOPLE)
-CHANGE_ROLE = Operation("change roles", ADMINS)
-REMOVE_PERSON = Operation("remove people", ADMINS)
+CHANGE_ROLE = Operation("change roles", ADMINS, during_halt=anyone)  # but only downward
+REMOVE_PERSON = Operation("remove people", ADMINS, during_halt=anyone)
 
 REGISTER_AGENT = Operation("register agents", ADMINS)
 CHANGE_POLICY = Operation("change a policy", ADMINS)

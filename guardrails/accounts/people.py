@@ -27,6 +27,7 @@ from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_name
 
 INVITATION_LIFE = timedelta(days=7)
+RANKS: list[str] = [Role.VIEWER, Role.SUPERVISOR, Role.ADMIN]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def add_person(*, name: str, role: str, actor: Actor) -> Invited:
         return Invited(person, _invite(person, record), token)
 
 
-def reset_password(*, person: Person, actor: Actor) -> Invited:
+def reset_password(*, person: Person, revoke_tokens: bool = False, actor: Actor) -> Invited:
     """End the old password and its sessions, and make a link that sets a new one."""
     with RESET_PASSWORD.writing(actor) as record:
         _require_active(person)
@@ -53,6 +54,8 @@ def reset_password(*, person: Person, actor: Actor) -> Invited:
         person.set_unusable_password()
         person.save()
         record(events.PasswordReset, person)
+        if revoke_tokens:
+            revoke_all_keys(person, record)
         return Invited(person, _invite(person, record))
 
 
@@ -111,6 +114,8 @@ def change_role(*, person: Person, role: str, actor: Actor) -> Person:
         _require_active(person)
         if _require_role(role) != Role.ADMIN:
             _require_another_admin(person)
+        if RANKS.index(role) > RANKS.index(person.role):
+            record.refuse_if_halted()
         record(events.RoleChanged, person, old=person.role, new=role)
         person.role = role
         person.save()

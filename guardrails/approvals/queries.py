@@ -1,9 +1,11 @@
 from guardrails.accounts.models import Actor
 from guardrails.accounts.roles import SUPERVISORS, deciders
+from guardrails.approvals.events import ApprovalApproved
 from guardrails.approvals.kinds import kind_of, related_paths
 from guardrails.approvals.models import Approval, ApprovalQuerySet, Status
 from guardrails.approvals.operations import APPROVE
 from guardrails.ledger.labels import name_in
+from guardrails.ledger.queries import events_about
 
 
 def all_approvals() -> ApprovalQuerySet:
@@ -15,7 +17,11 @@ def all_approvals() -> ApprovalQuerySet:
 def approvers(approval: Approval) -> list[str]:
     """Who has said yes. While it waits, someone who has lost the right no longer counts."""
     ended = approval.recorded_status != Status.PENDING
-    people = (endorsement.person for endorsement in approval.endorsements.all())
+    people = [endorsement.person for endorsement in approval.endorsements.all()]
+    # Of several, some may have lost the right before the last one came. The event leaves them out.
+    several = approval.recorded_status == Status.APPROVED and len(people) > 1
+    if several and (approved := events_about(approval).of(ApprovalApproved).first()):
+        return approved.read(ApprovalApproved).approvers
     return [p.name for p in people if ended or (p.is_active and p.role in SUPERVISORS.roles)]
 
 

@@ -169,6 +169,7 @@ class AgentCeased(EventData, kind="agent.ceased"):
 
 class SystemHalted(EventData, kind=HALTED):
     reason: str
+    votes_needed: int | None = None  # to resume; only the event that begins a halt says
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} halted the system: {self.reason}"

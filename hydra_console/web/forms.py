@@ -47,6 +47,9 @@ class ServiceForm(forms.Form, Generic[Subject]):
     needs_an_agent: ClassVar[bool] = False
     tone: ClassVar[str] = "primary"  # or "danger", or "plain"
     aid: ClassVar[str] = ""  # a template that helps to decide, drawn just above the button
+    # Hidden fields that quote the subject's state. Once a refusal has told the person of a change,
+    # they quote the new state, so that sending the form again can succeed.
+    renewed: ClassVar[tuple[str, ...]] = ()
 
     operation: Operation  # the one that the service enforces
     subject: Subject
@@ -74,10 +77,16 @@ class ServiceForm(forms.Form, Generic[Subject]):
         """Why the button is dead. This only explains: the service is what refuses."""
         if reason := self.operation.denial_reason(self.actor, self.subject):
             return reason
+        if isinstance(self.subject, Agent) and self.subject.ceased_at:
+            return f"{self.subject} has been ceased, for good."
         if self.request.facts.halt and not self.operation.during_halt(self.actor):
             return "The system is halted, so this must wait until it resumes."
         if self.needs_an_agent and not Agent.objects.filter(ceased_at=None).exists():
             return "Register an agent first."
+        return None
+
+    def doubt(self, **fields: Any) -> str | None:
+        """A question to ask first, about a value that is allowed but is probably a slip."""
         return None
 
     def home(self) -> str:
@@ -111,18 +120,28 @@ class ServiceForm(forms.Form, Generic[Subject]):
     def _submit(self) -> HttpResponse:
         if not self.is_valid():
             return self._show(400)
+        if (doubt := self.doubt(**self.cleaned_data)) and self.data.get("meant") != doubt:
+            return self._show(400, doubt=doubt)
         try:
             done = self.perform(**self.cleaned_data)
         except RefusalError as refusal:
             self.add_error(None, str(refusal))
             if isinstance(self.subject, Model):
                 self.subject.refresh_from_db()  # the write was undone, but not in this copy
+            self._renew()
             return self._show(status_of(refusal))
         to = done.to or self._origin()
         if done.secret:
             return self._show(200, done=done, to=to)
         (messages.warning if done.is_warning else messages.success)(self.request, done.message)
         return HttpResponseClientRedirect(to) if self.request.htmx else redirect(to)
+
+    def _renew(self) -> None:
+        if self.renewed:
+            present = type(self)(self.request, self.subject).initial
+            self.data = self.request.POST.copy()
+            for name in self.renewed:
+                self.data[name] = present.get(name, "")
 
     def _show(self, status: int, **context: Any) -> HttpResponse:
         context |= {"form": self, "still": True}

@@ -8,7 +8,8 @@ from django.db.models import Model
 
 from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.refusals import InvalidError, RefusalError
-from hydra_console.web.forms import Done, Lines, ServiceForm, Subject
+from hydra_console.web.editing import EditForm
+from hydra_console.web.forms import Done, Lines, Subject
 
 
 class Settings(forms.Form):
@@ -27,16 +28,12 @@ class Settings(forms.Form):
         return re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), str(refusal))
 
 
-class PolicyForm(ServiceForm[Subject], Settings):
-    """Sends only what the person changed, so that it undoes nobody else's change."""
-
+class PolicyForm(EditForm[Subject], Settings):
     operation = CHANGE_POLICY
 
     def prepare(self) -> None:
         assert isinstance(self.subject, Model)
         self.add_settings(self.subject)
-        for each in self.fields.values():
-            each.show_hidden_initial = True
 
     def button(self) -> str:
         return "Save the policy"
@@ -46,7 +43,7 @@ class PolicyForm(ServiceForm[Subject], Settings):
 
     def perform(self, **fields: Any) -> Done:
         try:
-            self.change({name: fields[name] for name in self.changed_data})
+            self.change({name: fields[name] for name in self.changed_data if name in fields})
         except InvalidError as refusal:
             raise InvalidError(self.in_own_words(refusal)) from None
         return Done("The policy is saved.")

@@ -93,35 +93,38 @@ def settings():
     yield "settings", entry(env.dump())
 
 
+def call(function):
+    parameters = list(inspect.signature(function).parameters.values())
+    named = [
+        each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    placed = [each for each in named if each.kind != each.KEYWORD_ONLY]
+    offers = [f"{position}: {each.name}" for position, each in enumerate(placed)]
+    requires = [each.name for each in named if each.default is each.empty]
+    return entry(offers + [each.name for each in parameters], requires)
+
+
+def is_ours(value):
+    return getattr(value, "__module__", "").partition(".")[0] in OFFERED
+
+
+def describe(name, value):
+    if isinstance(value, enum.EnumType):
+        yield name, entry(f"{each.name} = {each.value}" for each in value)
+    elif inspect.isclass(value):
+        ours = list(filter(is_ours, value.__mro__))
+        members = {member for each in ours for member in vars(each) if member[0] != "_"}
+        if dataclasses.is_dataclass(value):
+            members |= {field.name for field in dataclasses.fields(value)}
+        yield name, entry([*members, *(f"is {each.__name__}" for each in value.__mro__[1:-1])])
+        for member in sorted(members | {"__init__"}):
+            if inspect.isfunction(method := getattr(value, member, None)) and is_ours(method):
+                yield f"{name}.{member}", call(method)
+    else:
+        yield name, call(value) if inspect.isfunction(value) else entry()
+
+
 def python_names(before=()):
-    def call(function):
-        parameters = list(inspect.signature(function).parameters.values())
-        named = [
-            each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        ]
-        placed = [each for each in named if each.kind != each.KEYWORD_ONLY]
-        offers = [f"{position}: {each.name}" for position, each in enumerate(placed)]
-        requires = [each.name for each in named if each.default is each.empty]
-        return entry(offers + [each.name for each in parameters], requires)
-
-    def is_ours(value):
-        return getattr(value, "__module__", "").partition(".")[0] in OFFERED
-
-    def describe(name, value):
-        if isinstance(value, enum.EnumType):
-            yield name, entry(f"{each.name} = {each.value}" for each in value)
-        elif inspect.isclass(value):
-            ours = list(filter(is_ours, value.__mro__))
-            members = {member for each in ours for member in vars(each) if member[0] != "_"}
-            if dataclasses.is_dataclass(value):
-                members |= {field.name for field in dataclasses.fields(value)}
-            yield name, entry([*members, *(f"is {each.__name__}" for each in value.__mro__[1:-1])])
-            for member in sorted(members | {"__init__"}):
-                if inspect.isfunction(method := getattr(value, member, None)) and is_ours(method):
-                    yield f"{name}.{member}", call(method)
-        else:
-            yield name, call(value) if inspect.isfunction(value) else entry()
-
     for module, path in offered_modules():
         loaded = import_module(module)
         known = [each.removeprefix(f"{module}.") for each in before if each.startswith(module)]

@@ -40,3 +40,9 @@ def text_of(response, status=200):
     """What a page says, without its markup and with single spaces."""
     assert response.status_code == status, strip_tags(response.text)
     return re.sub(r"\s+", " ", html.unescape(strip_tags(response.text)))
+
+
+def filled_in(client, url):
+    """What a browser would send for the form at `url`, if nothing were typed."""
+    values = {field.name: field.value() for field in client.get(url).context["form"]}
+    return {name: v for name, v in values.items() if v is not None and v is not False}

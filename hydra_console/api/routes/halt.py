@@ -10,9 +10,26 @@ from hydra_console.api.endpoints import Route, endpoint
 from hydra_console.api.fields import Boolean, Output, Reason, Text, Time, Who
 
 
+class HaltReasonOut(Output):
+    event = serializers.IntegerField(source="seq")
+    reason = Text(source="data.reason")
+    by = Who(source="actor")
+    at = Time()
+
+
+class VoteIn(Reason):
+    answering = serializers.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=2**53,
+        help_text="The `event` of the newest reason that you have read. A newer one refuses it.",
+    )
+
+
 class HaltOut(Output):
     halted = Boolean()
     reason = Text(allow_null=True)
+    reasons = HaltReasonOut(many=True, default=list)
     by = Who()
     since = Time(allow_null=True)
     resume_votes = serializers.ListField(child=Text(), default=list)
@@ -34,10 +51,10 @@ class Halt(Route):
 
 
 class Resume(Route):
-    @endpoint(performs=VOTE_TO_RESUME, body=Reason, answer=HaltOut)
-    def post(self, reason: str) -> dict[str, Any]:
+    @endpoint(performs=VOTE_TO_RESUME, body=VoteIn, answer=HaltOut)
+    def post(self, **vote: Any) -> dict[str, Any]:
         """Vote to resume. It takes two people, one of them an admin."""
-        halting.vote_to_resume(reason=reason, actor=self.actor)
+        halting.vote_to_resume(**vote, actor=self.actor)
         return _state()
 
 
@@ -50,8 +67,9 @@ def _state() -> dict[str, Any]:
     return {
         "halted": True,
         "reason": halt.reason,
+        "reasons": halting.reasons(halt),
         "by": halt.actor,
         "since": halt.began_at,
-        "resume_votes": list(halt.votes.values_list("person__name", flat=True)),
+        "resume_votes": [vote.person.name for vote in halting.counted_votes(halt)],
         "resume_needs": halting.still_needed(halt),
     }

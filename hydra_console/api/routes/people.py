@@ -23,6 +23,10 @@ class PersonOut(AccountOut):
     created_at = Time()
 
 
+class ResetIn(Input):
+    revoke_tokens = Boolean(default=False, help_text="Otherwise their tokens keep working.")
+
+
 class InvitedOut(Output):
     name = Text(source="person.name")
     role = Text(source="person.role")
@@ -67,10 +71,12 @@ class PersonRole(Route):
 
 
 class PersonReset(Route):
-    @endpoint(performs=RESET_PASSWORD, body=Nothing, answer=InvitedOut)
-    def post(self, name: str) -> people.Invited:
+    @endpoint(performs=RESET_PASSWORD, body=ResetIn, answer=InvitedOut)
+    def post(self, name: str, revoke_tokens: bool) -> people.Invited:
         """End a person's password, and get a link that sets a new one."""
-        return people.reset_password(person=find(Person, name=name), actor=self.actor)
+        return people.reset_password(
+            person=find(Person, name=name), revoke_tokens=revoke_tokens, actor=self.actor
+        )
 
 
 class PersonRemoval(Route):

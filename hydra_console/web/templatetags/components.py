@@ -17,7 +17,6 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import DiffLexer
 
-from guardrails.approvals.queries import shown_status
 from guardrails.ledger.models import Event
 from guardrails.rules.numbers import figure
 from guardrails.rules.plain_words import named
@@ -26,12 +25,13 @@ from hydra_console import narration
 from hydra_console.output.links import page_of
 from hydra_console.web.forms import ServiceForm
 from hydra_console.web.paging import Page
+from hydra_console.web.states import present_state
 
 register = template.Library()
 register.filter(has_receipt)
 register.filter(named)
 register.filter(page_of)
-register.filter(shown_status)
+register.filter(present_state)
 
 MOST_PIPS = 12
 _UUID_TAIL = re.compile(r"(?<=^[0-9a-f]{8})(-[0-9a-f]{4}){4}[0-9a-f]{8}$")
@@ -42,8 +42,10 @@ TONES = {
         "active allowed approved armed claimed completed confirmed healthy "
         "passed promoted sent won working"
     ),
-    "bad": "ceased degraded denied drifted failed failing halted lockdown overdue rejected",
-    "warn": "disarmed needs_oath needs_patch no_data quarantined retrying unknown",
+    "bad": (
+        "ceased degraded denied drifted failed failing halted lockdown overdue rejected rolled_back"
+    ),
+    "warn": "disarmed needs_oath needs_patch no_data quarantined retrying unknown void",
     "wait": "applying invited open pending queued running",
 }
 _TONE_OF = {state: tone for tone, states in TONES.items() for state in states.split()}
@@ -165,7 +167,11 @@ def diff(text: str) -> SafeString:
 @register.inclusion_tag("components/form.html", takes_context=True)
 def form(context: template.Context, form: ServiceForm[Any], fold: str = "") -> dict[str, Any]:
     """Draw a form. With `fold`, it is hidden under those words until they are clicked."""
-    return {"form": form, "fold": fold, "csrf_token": context.get("csrf_token")}
+    return {
+        "form": form,
+        "fold": fold,
+        **{name: context.get(name) for name in ("csrf_token", "doubt")},
+    }
 
 
 @register.inclusion_tag("components/form_link.html")

@@ -55,12 +55,14 @@ def agenda(request: Request) -> HttpResponse:
 def item(request: Request, id: UUID) -> HttpResponse:
     found = get_object_or_404(Placement.objects.prefetch_related("votes__person"), id=id)
     counted = queries.counted_votes(found)
+    last_votes = {(vote.person_id, vote.round): vote for vote in found.votes.all()}
     ballots = votes.ON_A_RESTRICTION if found.decided_at else votes.ON_AN_OPEN_ITEM
     is_settled = found.decided_at and not found.restricting
     context = {
         "item": found,
         "timeline": Timeline(found),
         "counted": counted,
+        "earlier": [vote for vote in last_votes.values() if vote.round < found.round],
         "tally": Counter(vote.choice for vote in counted).most_common(),
         "needed": rules.votes_needed(deciders().count()),
         "ballots": [] if is_settled else [ballot(request, found) for ballot in ballots],

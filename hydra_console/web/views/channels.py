@@ -11,6 +11,7 @@ from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import channels, mail, sending, topics
 from hydra_console.integrations.operations import MANAGE_CHANNELS, TEST_CHANNEL
+from hydra_console.web.editing import EditForm
 from hydra_console.web.forms import Done, ServiceForm, secret_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
 from hydra_console.web.pages import Request, page
@@ -102,7 +103,7 @@ class AddWebhook(AddChannel):
         return "Add a webhook"
 
 
-class ChangeChannel(ChannelForm):
+class ChangeChannel(EditForm[Channel], ChannelForm):
     about = Channel
 
     def prepare(self) -> None:
@@ -110,8 +111,8 @@ class ChangeChannel(ChannelForm):
         self.add_choices(channel.kind, is_new=False)
         self.initial = {
             "recipients": ", ".join(channel.recipients),
-            "events": channel.events,
-            "other_events": channel.events,
+            "events": [kind for kind in channel.events if kind in topics.USUAL],
+            "other_events": [kind for kind in channel.events if kind not in topics.USUAL],
             "agents": channel.agents.all(),
         }
 

@@ -12,6 +12,7 @@ from guardrails.accounts.models import Agent
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks.constitution import amend, current_constitution, oath_of, swear
 from guardrails.playbooks.operations import AMEND_CONSTITUTION, SWEAR
+from hydra_console.web.editing import EditForm
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
@@ -35,7 +36,7 @@ class Swear(ServiceForm[Agent]):
         return Done(f"{self.subject.name} is sworn to the constitution.")
 
 
-class Amend(ServiceForm[None]):
+class Amend(EditForm[None]):
     operation = AMEND_CONSTITUTION
     tone = "danger"
 

@@ -62,6 +62,7 @@ class UploadScores(ServiceForm[GovernedModel]):
     about = GovernedModel
     operation = REPORT_SCORES
     aid = "models/scores_preview.html"
+    renewed = ("champion",)
 
     candidate = forms.CharField(label="The candidate's version")
     champion = forms.CharField(widget=forms.HiddenInput)

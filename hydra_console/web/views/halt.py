@@ -30,17 +30,26 @@ class HaltSystem(ServiceForm[None]):
 
 class VoteToResume(ServiceForm[None]):
     operation = VOTE_TO_RESUME
+    renewed = ("answering",)
 
+    answering = forms.IntegerField(widget=forms.HiddenInput, required=False, max_value=2**53)
     reason = text_field("Why is it safe to resume?")
-    confirm = forms.BooleanField(label="I have checked that the cause of the halt is dealt with.")
+    confirm = forms.BooleanField(label="I have checked that every cause above is dealt with.")
+
+    def prepare(self) -> None:
+        if halted := self.request.facts.halt:
+            self.initial["answering"] = halting.reasons(halted).values_list("seq", flat=True).last()
 
     def objection(self) -> str | None:
         if unacknowledged_faults().exists():
             return "Acknowledge the ledger's fault first."
-        return super().objection() if self.request.facts.halt else "The system is not halted."
+        if (halted := self.request.facts.halt) is None:
+            return "The system is not halted."
+        return super().objection() or halting.vote_denial_reason(halted, self.actor)
 
     def perform(self, **fields: Any) -> Done:
-        halt = halting.vote_to_resume(reason=fields["reason"], actor=self.actor)
+        del fields["confirm"]
+        halt = halting.vote_to_resume(**fields, actor=self.actor)
         if halt.ended_at:
             return Done("The system has resumed.", to=reverse("halt"))
         needed = halting.still_needed(halt)
@@ -51,12 +60,22 @@ class VoteToResume(ServiceForm[None]):
 def halt(request: Request) -> HttpResponse:
     halted = request.facts.halt
     context = {
+        **(_resuming(halted) if halted else {}),
         "halt": halted,
-        "votes": halted.votes.select_related("person") if halted else [],
-        "needed": halted and halting.still_needed(halted),
         "fault": unacknowledged_faults().first(),
         "halt_form": HaltSystem(request),
         "resume_form": VoteToResume(request),
         "earlier": paged(request, Halt.objects.exclude(ended_at=None).order_by("-began_at")),
     }
     return render(request, "halt/halt.html", context)
+
+
+def _resuming(halted: Halt) -> dict[str, Any]:
+    votes = list(halting.counted_votes(halted))
+    voted = {vote.person for vote in votes}
+    return {
+        "reasons": halting.reasons(halted),
+        "votes": votes,
+        "needed": halting.still_needed(halted),
+        "awaited": [person for person in halting.voters(halted) if person not in voted],
+    }

@@ -1,5 +1,6 @@
 """Integrity checks and anti-success alerts: what the Conclave's triggers count."""
 
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -23,6 +24,7 @@ from hydra_console.web.paging import paged
 from hydra_console.web.widgets import LongSelect, Pairs
 
 THE_SYSTEM = "(system)"  # no agent can be called this
+LONG_AGO_DAYS = 89
 
 
 class AboutForm(ServiceForm[None]):
@@ -42,6 +44,15 @@ class AboutForm(ServiceForm[None]):
             lambda: [("", "Choose…"), *agents, (THE_SYSTEM, "The system as a whole")]
         )
         field.initial = self.request.GET.get("agent")
+
+    def doubt(self, **fields: Any) -> str | None:
+        for at in (value for value in fields.values() if isinstance(value, datetime)):
+            if (days := (timezone.now() - at).days) >= LONG_AGO_DAYS:
+                return (
+                    f"That is {days:,} days ago, in the year {at.year}. The record cannot be taken "
+                    "back, and an old alert puts cessation on the agenda at once. Is that meant?"
+                )
+        return None
 
 
 def _time_field(label: str) -> forms.DateTimeField:

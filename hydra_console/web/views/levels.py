@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.timezone import localtime
 
 from conclave.track_record import TrackRecord
 from guardrails.accounts.models import Agent
@@ -39,24 +40,32 @@ class Override(ServiceForm[Agent]):
             f"The level has changed since this page was drawn: it is {self.subject.level.name} now."
         )
 
-    def objection(self) -> str | None:
-        if self.subject.ceased_at:
-            return f"{self.subject} has been ceased, for good."
-        return super().objection()
-
     def perform(self, **fields: Any) -> Done:
         fields.pop("confirm", None)
         agent = levels.override_level(agent=self.subject, **fields, actor=self.actor)
         effective = effective_level(agent)
         held = f", but a hold keeps it at {effective.name}" if effective < agent.level else ""
-        return Done(f"{agent} is set to {agent.level.name}{held}.")
+        until = agent.level_until and f" until {localtime(agent.level_until):%d %b %Y, %H:%M %Z}"
+        return Done(f"{agent} is set to {agent.level.name}{until or ''}{held}.")
 
 
 class LowerLevel(Override):
     operation = LOWER_LEVEL
 
     def prepare(self) -> None:
-        self.offer([level for level in AutonomyLevel if level <= self.subject.level])
+        self.offer([level for level in AutonomyLevel if level < self.subject.level])
+        if self.subject.level_until:
+            self.fields["until"].help_text += " If empty, a raised level keeps its present end."
+
+    def clean(self) -> dict[str, Any]:
+        fields, agent = self.cleaned_data, self.subject
+        if not fields.get("until") and fields.get("level", 0) > agent.standing_level:
+            fields["until"] = agent.level_until
+        return fields
+
+    def objection(self) -> str | None:
+        is_lowest = self.subject.level is min(AutonomyLevel)
+        return super().objection() or ("No level is lower." if is_lowest else None)
 
     def button(self) -> str:
         return "Lower the level"

@@ -1,18 +1,19 @@
 """Models: their champions, their live fitness and their policy."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 
 from guardrails.accounts.models import Agent
-from guardrails.ledger.models import Halt
+from guardrails.autonomy.queries import verdict
+from guardrails.ledger.models import Event, Halt
 from guardrails.promotions import champions, queries, readings, registry
 from guardrails.promotions.models import GovernedModel, Reign
 from guardrails.promotions.operations import REGISTER_MODEL, REPORT_READINGS, ROLL_BACK
@@ -68,6 +69,15 @@ class ChangeModelPolicy(PolicyForm[GovernedModel], ModelSettings):
 
     def past_readings(self) -> PastReadings:
         return PastReadings()
+
+    def doubt(self, **fields: Any) -> str | None:
+        share = fields["degradation_threshold"]
+        if share < 1 or "degradation_threshold" not in self.changed_data:
+            return None
+        return (
+            f"A degradation threshold of {share:g} means {share:.0%} worse than the baseline, so a "
+            f"rollback may never happen. For {share:g}%, type {share / 100:g}. Is {share:g} meant?"
+        )
 
     def change(self, settings: dict[str, Any]) -> None:
         registry.change_model_policy(model=self.subject, policy=settings, actor=self.actor)
@@ -160,8 +170,7 @@ def models(request: Request) -> HttpResponse:
 @page
 def model(request: Request, name: str) -> HttpResponse:
     model = get_object_or_404(queries.all_models(), name=name)
-    undone = Exists(Reign.objects.filter(evaluation=OuterRef("pk"), rolled_back=True))
-    evaluations = model.evaluations.select_related("against", "approval").annotate(undone=undone)
+    evaluations = model.evaluations.select_related("against", "approval").prefetch_related("reigns")
     tie = [model.reign.baseline] * model.n_windows
     sample = {"candidate": f"{model.reign.version}-trial", "champion": model.reign.version}
     context = {
@@ -171,9 +180,10 @@ def model(request: Request, name: str) -> HttpResponse:
             f"models/{name}/evaluations",
             {**sample, "candidate_scores": tie, "champion_scores": tie},
         ),
-        "reigns": _with_approvers(model.reigns.all())[:5],
+        "reigns": _with_events(model.reigns.all()[:5]),
         "quarantined": sorted({each.version for each in model.reigns.filter(rolled_back=True)}),
         "roll_back": RollBack(request, model),
+        "promotes_unasked": verdict(model.agent, "promote").allowed,
         "upload": UploadScores(request, model),
         "report": ReportReading(request, model),
         "change_policy": ChangeModelPolicy(request, model),
@@ -188,7 +198,8 @@ def model_champions(request: Request, name: str) -> HttpResponse:
     asked = ChampionAt(request.GET, label_suffix="")
     moment = asked.cleaned_data["at"] if asked.is_valid() else None
     reigns = queries.reigns_at(model, moment) if moment else model.reigns.all()
-    context = {"model": model, "form": asked, "reigns": paged(request, _with_approvers(reigns))}
+    found = paged(request, reigns)
+    context = {"model": model, "form": asked, "page": found, "reigns": _with_events(found)}
     return render(request, "models/champions.html", context)
 
 
@@ -214,6 +225,7 @@ def fitness_of(request: Request, model: GovernedModel) -> dict[str, Any]:
     }
 
 
-def _with_approvers(reigns: QuerySet[Reign]) -> QuerySet[Reign]:
-    endorsements = "evaluation__approval__endorsements__person"
-    return reigns.select_related("evaluation__approval").prefetch_related(endorsements)
+def _with_events(reigns: Iterable[Reign]) -> list[tuple[Reign, Event | None]]:
+    """Each reign with the event that began it, which says who decided and why."""
+    events = Event.objects.in_bulk([reign.event_seq for reign in reigns])
+    return [(reign, events.get(reign.event_seq)) for reign in reigns]

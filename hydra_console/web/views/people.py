@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from guardrails.accounts import people as services
@@ -53,6 +54,8 @@ class ChangeRole(PersonForm):
 
     def prepare(self) -> None:
         self.initial["role"] = self.subject.role
+        if self.request.facts.halt:
+            self.fields["role"].help_text = "Under a halt, a role can only be lowered."
 
     def button(self) -> str:
         return "Change the role"
@@ -66,6 +69,14 @@ class ResetPassword(PersonForm):
     operation = RESET_PASSWORD
     tone = "danger"
 
+    def prepare(self) -> None:
+        if count := self.subject.keys.filter(revoked_at=None).count():
+            self.fields["revoke_tokens"] = forms.BooleanField(
+                label=f"Also revoke their {count} API token{pluralize(count)}",
+                help_text="Otherwise a token keeps working, whoever holds it.",
+                required=False,
+            )
+
     def objection(self) -> str | None:
         return super().objection() or services.password_objection(self.subject)
 
@@ -73,10 +84,11 @@ class ResetPassword(PersonForm):
         return f"Reset {self.subject}'s password"
 
     def explanation(self) -> str:
-        return "This signs them out everywhere, and makes a link that sets a new password."
+        said = "This signs them out of every browser, and makes a link that sets a new password."
+        return f"{said} They cannot vote to end this halt." if self.request.facts.halt else said
 
     def perform(self, **fields: Any) -> Done:
-        return _link_for(services.reset_password(person=self.subject, actor=self.actor))
+        return _link_for(services.reset_password(person=self.subject, **fields, actor=self.actor))
 
 
 class RemovePerson(PersonForm):

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
+from guardrails.autonomy.queries import verdict
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks import projects as services
 from guardrails.playbooks.constitution import oath_of
@@ -16,6 +17,7 @@ from guardrails.playbooks.models import Project, Run
 from guardrails.playbooks.operations import CHANGE_PROJECT, REGISTER_PROJECT, TRY_PROJECT
 from guardrails.playbooks.policy import ProjectPolicy
 from guardrails.playbooks.queries import search_runs
+from hydra_console.web.editing import EditForm
 from hydra_console.web.forms import Done, Lines, ServiceForm, agent_field, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
@@ -85,7 +87,7 @@ class Register(SetUpForm):
         return _tried(services.register_project(**fields, actor=self.actor), "is registered")
 
 
-class ChangeSetUp(SetUpForm):
+class ChangeSetUp(EditForm[Project], SetUpForm):
     about = Project
     operation = CHANGE_PROJECT
 
@@ -152,6 +154,7 @@ def project(request: Request, name: str) -> HttpResponse:
         "engineer_settings": _engineer_settings(project),
         "swear": None if oath_of(project.agent) else Swear(request, project.agent),
         "runs": search_runs(project=project.name)[:10],
+        "seals_unasked": verdict(project.agent, "promote").allowed,
         "new": NewRun(request),
         "try_again": TryAgain(request, project),
         "change": ChangeSetUp(request, project),

@@ -77,13 +77,13 @@ def test_open_runs_are_limited(loop, monkeypatch):
 
 
 def test_a_patch_that_is_not_utf_8_is_sent_as_the_body(loop, api, agent):
-    run, latin = loop.register().start(), {"NOTES.txt": b"caf\xe9\r\n"}
+    run, latin = loop.register().start(), {"README.txt": b"caf\xe9\r\n"}
     diff = loop.repository.diff(latin)
 
     ok(api(agent).post(f"runs/{run['id']}/patch", diff, headers={"Content-Type": "text/x-diff"}))
 
-    shown = loop.repository.run("show", f"{loop.read(run)['commit']}:NOTES.txt")
-    assert shown.stdout == latin["NOTES.txt"]
+    shown = loop.repository.run("show", f"{loop.read(run)['commit']}:README.txt")
+    assert shown.stdout == latin["README.txt"]
 
 
 def test_a_first_patch_may_come_before_a_worker_asks_but_only_once(loop, api, agent, no_worker):

@@ -7,7 +7,7 @@ from guardrails.autonomy.holds import place_hold
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.writing import writing
 from guardrails.rules.autonomy import AutonomyLevel
-from tests.support.pages import text_of
+from tests.support.pages import filled_in, text_of
 
 RAISE = {"level": "AUTONOMOUS", "reason": "A trial", "confirm": "on"}
 
@@ -65,15 +65,10 @@ def test_an_agents_own_actions_stand_at_their_levels(browse, admin, agent):
 
 
 def test_a_policy_form_keeps_a_colleagues_change(browse, admin, agent, api):
-    drawn = {
-        "required_approvals": 1,
-        "approval_expiry_seconds": 86400,
-        "claim_window_seconds": 3600,
-    }
+    drawn = filled_in(browse(admin), "/agents/trainer/policy")
     api(admin).post("agents/trainer/policy", required_approvals=2)
 
-    initial = {f"initial-{name}": value for name, value in drawn.items()}
-    browse(admin).post("/agents/trainer/policy", {**drawn, **initial, "claim_window_seconds": 60})
+    browse(admin).post("/agents/trainer/policy", {**drawn, "claim_window_seconds": 60})
 
     agent.refresh_from_db()
     assert (agent.required_approvals, agent.claim_window_seconds) == (2, 60)

@@ -112,8 +112,9 @@ def test_the_page_for_a_crash_needs_no_database():
     assert "The console failed" in render_to_string("500.html")
 
 
-def test_a_form_returns_to_its_page_but_never_to_another_site(browse, admin, agent):
+def test_a_form_returns_to_its_page_but_never_to_another_site(browse, admin, set_level):
     def lower(referer):
+        set_level("SEMI_AUTO")
         body = {"level": "SUPERVISED", "reason": "A test"}
         return browse(admin).post("/agents/trainer/lower", body, headers={"Referer": referer}).url
 

@@ -207,10 +207,9 @@ def test_a_projects_policy_is_told_and_saving_it_undoes_nobody(loop, browse, api
     loop.register(protected_paths=["a/*"], audit_seconds=120)
     form = browse(admin).get("/projects/calculator/policy").context["form"]
     drawn = {field.name: field.value() for field in form if field.value()}
-    initial = {f"initial-{name}": value for name, value in drawn.items()}
     ok(api(admin).post("projects/calculator/policy", coverage_floor=95))
 
-    browse(admin).post(form.url, {**drawn, **initial, "protected_paths": "a/*\r\nb/*"})
+    browse(admin).post(form.url, {**drawn, "protected_paths": "a/*\r\nb/*"})
 
     text = read("/projects/calculator")
     assert "Tests must run 95% of the changed lines" in text

@@ -11,6 +11,7 @@ document.cookie = `hydra_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone
 const drawn = new WeakMap();
 const regions = (root) => root.querySelectorAll("[data-live]");
 const markup = (region) => region.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+const timeless = (html) => html?.replace(/<time .*?<\/time>/g, ""); // “2 minutes ago” is no news
 const remember = (region) => drawn.set(region, markup(region));
 regions(document).forEach(remember);
 
@@ -19,7 +20,7 @@ function isBusy(region) {
   const selection = getSelection();
   return Boolean(
     region.querySelector("[data-keep], .htmx-request, :active") ||
-      (region.contains(focused) && focused.matches("input, textarea, select, button")) ||
+      (region.contains(focused) && focused.matches("input, textarea, select, form button")) ||
       (!selection.isCollapsed && region.contains(selection.anchorNode)),
   );
 }
@@ -47,17 +48,30 @@ function replace(region, fresh) {
   }
 }
 
-function refresh(html, isStill) {
+let lastPoll;
+
+// With `force`, a busy region is replaced too, and the forms in use are moved into the new one.
+function refresh(html, isStill, force = false) {
+  lastPoll = [html, isStill];
   const page = new DOMParser().parseFromString(html, "text/html");
   const own = document.title.replace(/^(HALTED · )?(\(\d+\+?\) )?/, "");
   document.title = isStill ? page.title.replace(/·[^·]*$/, "") + own : page.title;
+  let isBehind = false;
   for (const fresh of regions(page)) {
     const region = byId(fresh.id);
-    if (region && region !== fresh && drawn.get(region) !== markup(fresh) && !isBusy(region)) {
+    if (!region || region === fresh || drawn.get(region) === markup(fresh)) continue;
+    if (force || !isBusy(region)) {
+      const inUse = [...region.querySelectorAll("[data-keep]")];
       replace(region, fresh);
+      for (const form of inUse) byId(form.id) ? byId(form.id).replaceWith(form) : fresh.append(form);
+    } else {
+      isBehind ||= timeless(drawn.get(region)) !== timeless(markup(fresh));
     }
   }
+  byId("behind").hidden = !isBehind;
 }
+
+byId("catch-up")?.addEventListener("click", () => refresh(...lastPoll, true));
 
 function sayFault(form, status) {
   const causes = {
@@ -121,6 +135,7 @@ document.addEventListener("click", async ({ target }) => {
   try {
     await navigator.clipboard.writeText(text.textContent);
     target.textContent = "Copied";
+    getSelection().removeAllRanges(); // a selection would hold the page still
   } catch {
     target.textContent = "Selected"; // plain HTTP has no clipboard
   }
