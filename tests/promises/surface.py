@@ -20,6 +20,8 @@ from uuid import uuid4
 
 import django
 
+from tests.promises import event_list
+
 RECORD = Path(__file__).with_name("surface.json")
 ROOT = Path(import_module("guardrails").__file__).parents[1]
 OFFERED = {"guardrails": ROOT, "conclave": ROOT, "hydra_client": ROOT / "client"}
@@ -235,6 +237,7 @@ def breaks(before, now):
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
+    event_list.PAGE.write_text(event_list.page())
     present = surface(recorded())
     if broken := list(breaks(recorded(), present)):
         raise SystemExit("\n".join(broken))
