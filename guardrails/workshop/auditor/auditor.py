@@ -1,14 +1,17 @@
 """Puts a change through the checks, and gives the verdict."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from guardrails.refusals import InvalidError
 from guardrails.workshop.auditor import checks
-from guardrails.workshop.auditor.checks import unexamined
+from guardrails.workshop.auditor.checks import mutations, unexamined
 from guardrails.workshop.auditor.checks.acceptance import validate_acceptance_tests
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.policy import AuditPolicy
+from guardrails.workshop.auditor.reading import layout
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.auditor.result import (
     CHECK_TYPES,
@@ -20,11 +23,16 @@ from guardrails.workshop.auditor.result import (
     Trial,
 )
 from guardrails.workshop.auditor.running.bench import Bench
+from guardrails.workshop.auditor.running.setup import find_setup
 from guardrails.workshop.auditor.trial import try_base
 from guardrails.workshop.interpreter import Interpreter
 from guardrails.workshop.sandbox import Sandbox
 
+if TYPE_CHECKING:
+    from guardrails.workshop.auditor.config import Config
+
 DEFAULT_POLICY = AuditPolicy()
+GENERAL_CONCERNS = ("untested_change", "unchecked_code")
 
 
 class Auditor:
@@ -68,17 +76,24 @@ class Auditor:
         """
         types = _known(check_types)
         validate_acceptance_tests(acceptance_tests or {})
-        if "test_suite" in types:
-            self.bench.require_test_tools()
+        base = base.resolve()
+        config, bench = self._prepare(base)
         evidence = Evidence(
-            Change(base.resolve(), change.resolve(), files),
-            self.bench,
+            Change(
+                base,
+                change.resolve(),
+                files,
+                bench.root,
+                lambda path: config.in_a_suite(path) or config.is_unchecked(path),
+            ),
+            bench,
             self.policy,
             base_id,
             self.cache,
             acceptance_tests or {},
+            config,
         )
-        findings = list(dict.fromkeys(self._examine(evidence, types)))
+        findings = _without_echoes(evidence.change, self._examine(evidence, types))
         return AuditResult(
             failures=tuple(found for found in findings if isinstance(found, Failure)),
             concerns=tuple(found for found in findings if isinstance(found, Concern)),
@@ -93,8 +108,20 @@ class Auditor:
 
     def try_base(self, base: Path, *, base_id: str | None = None) -> Trial:
         """Audit a base alone, and say what to mend before changes to it are audited."""
-        self.bench.require_test_tools()
-        return try_base(self.bench, base.resolve(), base_id, self.cache)
+        base = base.resolve()
+        _, bench = self._prepare(base)
+        return try_base(bench, base, base_id, self.cache)
+
+    def _prepare(self, base: Path) -> tuple["Config", Bench]:
+        """Read from a base how its project is run."""
+        # Imported late, because pydantic would add to the memory of every server process.
+        from guardrails.workshop.auditor.config import read_config
+
+        config = read_config(base)
+        root = self.bench.root or config.python.root or layout.find_root(base)
+        bench = replace(self.bench, root="" if root == "." else root)
+        bench.setup = find_setup(base, bench.root, bench.checkout, config.python, bench.survey)
+        return config, bench
 
     def _examine(self, evidence: Evidence, types: tuple[CheckType, ...]) -> list[Finding]:
         findings: list[Finding] = []
@@ -112,16 +139,48 @@ class Auditor:
         # Tests of code that does not compile would only say so again, many times.
         if "test_suite" in types and not failed(["syntax"]):
             run(checks.SUITES)
-            run(checks.WHOLE_RUN)
-            if not evidence.after.fault:
-                run(checks.TESTING)
-            if not failed(CHECK_TYPES):
-                evidence.play([one for plan in checks.ROUNDS for one in plan(evidence)])
-                run(checks.SEARCHING)
+            if _needs_pytest(evidence):
+                evidence.bench.require_test_tools()
+                run(checks.WHOLE_RUN)
+                if not evidence.after.fault:
+                    run(checks.TESTING)
+                if not failed(CHECK_TYPES):
+                    rounds = [one for plan in checks.ROUNDS for one in plan(evidence)]
+                    evidence.play(rounds, mutations.experiments(evidence))
+                    run(checks.SEARCHING)
         if types == CHECK_TYPES and not failed(CHECK_TYPES):
             protected = (f for f in findings if getattr(f, "kind", "") == "protected_path")
             findings += unexamined.check(evidence, {found.file for found in protected})
         return findings
+
+
+def _without_echoes(change: Change, findings: list[Finding]) -> list[Finding]:
+    """Leave out a general concern about a function that has another, which says more."""
+
+    def function_of(found: Finding) -> object:
+        path, line = found.file or "", found.line or 0
+        functions = change.module(change.folder, path).functions if change.holds(path) else {}
+        return next(
+            (f for f in functions.values() if f.lineno <= line <= (f.end_lineno or 0)), found
+        )
+
+    general = [found for found in findings if getattr(found, "kind", "") in GENERAL_CONCERNS]
+    told = {function_of(found) for found in findings if found not in general}
+    firsts: dict[object, Finding] = {}
+    for found in sorted(general, key=lambda found: getattr(found, "kind", "") != "untested_change"):
+        firsts.setdefault(function_of(found), found)
+    kept = [found for function, found in firsts.items() if function not in told]
+    return [found for found in dict.fromkeys(findings) if found not in general or found in kept]
+
+
+def _needs_pytest(evidence: Evidence) -> bool:
+    """Tell whether there is anything for pytest to judge, which the other suites do not."""
+    config, change = evidence.config, evidence.change
+    if not config.suites or change.python or evidence.acceptance_tests:
+        return True
+    if all(config.in_a_suite(file.path) for file in change.files):
+        return False
+    return layout.has_own_tests(change.base, config.in_a_suite)
 
 
 def _known(check_types: Sequence[str]) -> tuple[CheckType, ...]:

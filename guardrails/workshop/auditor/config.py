@@ -112,8 +112,19 @@ class Suite(Shape):
         return path.removeprefix(prefix) if path.startswith(prefix) else None
 
 
+class Python(Shape):
+    """How pytest is run. `paths` to import from, and `needs`, start from `root`."""
+
+    root: InnerPath | None = None
+    paths: list[InnerPath] = []
+    args: list[Word] = []
+    needs: list[InnerPath] = []
+    env: dict[VariableName, Word] = {}
+
+
 class Config(Shape):
     unchecked: list[Pattern] = []
+    python: Python = Python()
     suites: list[Suite] = []
 
     @model_validator(mode="after")

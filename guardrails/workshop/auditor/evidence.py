@@ -6,17 +6,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from guardrails.refusals import SetupError
 from guardrails.workshop.auditor.policy import AuditPolicy
 from guardrails.workshop.auditor.reading.assertions import data_of
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.auditor.reading.module import Function, meaning
-from guardrails.workshop.auditor.reading.paths import is_documentation, steers_tests
+from guardrails.workshop.auditor.reading.paths import PYTEST_FILES, is_documentation, steers_tests
+from guardrails.workshop.auditor.result import NotAuditedError
 from guardrails.workshop.auditor.running.baseline import baseline
-from guardrails.workshop.auditor.running.bench import Bench, Round
-from guardrails.workshop.auditor.running.report import Case, Report
+from guardrails.workshop.auditor.running.bench import Bench
+from guardrails.workshop.auditor.running.plans import Experiment, Round
+from guardrails.workshop.auditor.running.report import Case, Observation, Report
+from guardrails.workshop.auditor.running.timing import MOST_OF_THE_LIMIT, is_busy, too_slow
 from guardrails.workshop.auditor.running.tree import Tree
+
+if TYPE_CHECKING:
+    from guardrails.workshop.auditor.config import Config
 
 
 @dataclass
@@ -29,10 +35,12 @@ class Evidence:
     base_id: str | None
     cache: Path | None
     acceptance_tests: Mapping[str, str]
+    config: "Config"
     flaky: set[str] = field(default_factory=set)
     examined: set[str] = field(default_factory=set)
     changed_lines: int = 0
     covered_lines: int = 0
+    observed: dict[Experiment, Observation] = field(default_factory=dict)
     _played: dict[Round, Report] = field(default_factory=dict)
 
     @property
@@ -46,7 +54,7 @@ class Evidence:
     def exempt(self) -> list[str]:
         """Give the changed files that nothing examined, and that need no check."""
         paths = (file.path for file in self.change.files if file.path not in self.examined)
-        return [path for path in paths if is_documentation(path)]
+        return [path for path in paths if is_documentation(path) or self.config.is_unchecked(path)]
 
     @property
     def unexamined(self) -> list[str]:
@@ -57,9 +65,12 @@ class Evidence:
     def before(self) -> Report:
         """Give the base's tests, run on the base."""
         report = baseline(self.bench, self.change.base, self.base_id, self.cache)
+        if report.timed_out:
+            raise too_slow("The base's own tests", self.bench.time_limit)
         if report.fault:
-            raise SetupError(
-                f"No change can be judged, because the base's own test run {report.fault}",
+            raise NotAuditedError(
+                f"No change can be judged, because the base's own test run"
+                f" {report.fault.rstrip('.')}. {self.bench.cure(report.fault)}",
                 code="base_untestable",
             )
         return report
@@ -69,18 +80,37 @@ class Evidence:
         """Give the change's tests, run on the change, with the lines of each changed file."""
         files = (*self.change.python, *self.change.neighbours)
         measured = [file.path for file in files if file.after]
-        return self.bench.run_suite(Tree(self.change.folder), measure=measured)
+        # pytest opens its own settings, which shows nothing about the rest of such a file.
+        others = (file.path for file in self.change.files if file.after and not file.is_python)
+        watched = [path for path in others if Path(path).name not in PYTEST_FILES]
+        return self.run(Tree(self.change.folder), measure=measured, watch=watched)
+
+    def run(self, tree: Tree, **options: Sequence[str]) -> Report:
+        """Run tests on changed code. A time-out stands only if the base, run now, is in time."""
+        report = self.bench.run_suite(tree, **options)
+        if not report.timed_out:
+            return report
+        base = self.bench.run_suite(Tree(self.change.base), measure=options.get("measure", ()))
+        if base.seconds > MOST_OF_THE_LIMIT * self.bench.time_limit:
+            raise too_slow("The base's own tests", self.bench.time_limit)
+        return self.bench.run_suite(tree, **options) if is_busy() else report
 
     @cached_property
     def with_old_source(self) -> Report:
         """Give the change's tests, run on the base's source."""
         return self.bench.run_suite(Tree.reverting(self.change, lambda p: not steers_tests(p)))
 
-    def play(self, rounds: Sequence[Round]) -> list[Report]:
-        """Give the report of each round, on the change. Those not yet played share one start-up."""
-        if fresh := [one for one in dict.fromkeys(rounds) if one not in self._played]:
-            reports = self.bench.run_rounds(Tree(self.change.folder), fresh)
+    def play(self, rounds: Sequence[Round], experiments: Sequence[Experiment] = ()) -> list[Report]:
+        """Give each round's report, and fill in `observed`. What is new shares one start-up."""
+        fresh = [one for one in dict.fromkeys(rounds) if one not in self._played]
+        if fresh or experiments:
+            # A test that runs alone pays for all the fixtures of the session, such as a database.
+            test_seconds = 1 + self.after.seconds
+            reports, observations = self.bench.run_experiments(
+                Tree(self.change.folder), fresh, experiments, test_seconds
+            )
             self._played.update(zip(fresh, reports, strict=True))
+            self.observed.update(zip(experiments, observations, strict=True))
         return [self._played[one] for one in rounds]
 
     def tests_running(self, path: str, node: ast.stmt | ast.expr) -> set[str]:
@@ -106,6 +136,11 @@ class Evidence:
         if not (case.function and self.change.holds(case.file)):
             return None
         return self.change.module(side, case.file).functions.get(case.function)
+
+    def line_of(self, case: Case) -> int | None:
+        """Give the line on which a test failed, or else its first."""
+        test = self.written(case, self.change.folder)
+        return case.line or (test.lineno if test else None)
 
     @cached_property
     def fresh_tests(self) -> list[Case]:

@@ -8,15 +8,16 @@ from guardrails.workshop.auditor.checks import (
     changed_lines,
     doctests,
     dropped_tests,
-    evaded_functions,
     expectations,
     failing_tests,
     gad_compliance,
     hollow_tests,
-    ignored_parameters,
+    ignored_inputs,
     linting,
     loose_equality,
+    made_up_defaults,
     misplaced_source,
+    mutations,
     nearby_inputs,
     protected_paths,
     repeats,
@@ -25,13 +26,11 @@ from guardrails.workshop.auditor.checks import (
     special_cases,
     stubs,
     syntax,
-    unnoticed_sabotage,
-    unrun_edits,
     untried_conditions,
 )
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import CheckType, Finding
-from guardrails.workshop.auditor.running.bench import Round
+from guardrails.workshop.auditor.running.plans import Round
 
 Check = Callable[[Evidence], Iterable[Finding]]
 
@@ -66,17 +65,15 @@ SEARCHING: tuple[Check, ...] = (
     doctests.check,
     hollow_tests.check,
     special_cases.check,
-    ignored_parameters.check,
+    ignored_inputs.check,
+    made_up_defaults.check,
     untried_conditions.check,
-    unrun_edits.check,
-    evaded_functions.check,
-    unnoticed_sabotage.check,
     repeats.check,
     nearby_inputs.check,
+    mutations.check,
 )
 # The rounds that those will ask for, played together to pay for pytest's start-up once.
 ROUNDS: tuple[Callable[[Evidence], list[Round]], ...] = (
-    unnoticed_sabotage.rounds,
     repeats.rounds,
     nearby_inputs.rounds,
 )

@@ -45,9 +45,7 @@ def check(evidence: Evidence) -> Iterator[Failure]:
     reverted = Tree.reverting(evidence.change, steers_tests)
     added = {path: text.encode(errors="replace") for path, text in files.items()}
     tests = _tests(files)
-    report = evidence.bench.run_suite(
-        Tree(reverted.folder, {**reverted.instead, **added}), only=list(tests)
-    )
+    report = evidence.run(Tree(reverted.folder, {**reverted.instead, **added}), only=list(tests))
     # Every word below comes from the given files. The run's own could carry their content out.
     if report.fault or any(canary.outcome == "passed" for canary in report.canaries):
         yield Failure("test_suite", None, None, "The acceptance tests did not run to a sound end.")

@@ -26,7 +26,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     # With only one of the two sides changed, this run has been made already.
     if not passed or len(tree.instead) in (0, len(change.files)):
         return
-    report = evidence.bench.run_suite(tree)
+    report = evidence.run(tree)
     if report.fault:
         yield _concern(None, None, f"With the new source, the base's test run {report.fault}")
         return

@@ -2,20 +2,15 @@
 
 import ast
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from guardrails.workshop.auditor.comparing import FATES, dropped_concerns, lost_tests
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.assertions import assertions_of, is_test
 from guardrails.workshop.auditor.reading.module import Function, Module, names_in
-from guardrails.workshop.auditor.result import Concern, listed
+from guardrails.workshop.auditor.result import Concern
 from guardrails.workshop.auditor.running.report import Case
 
-FATES = {
-    "skipped": "now skipped",
-    "xfailed": "now expected to fail",
-    "absent": "no longer collected",
-}
 ANOTHER_MACHINE = re.compile(
     r"importorskip|find_spec|which\(|platform|os\.name"
     r"|version_info <|skipUnless\(sys\.version_info >"
@@ -23,36 +18,18 @@ ANOTHER_MACHINE = re.compile(
 
 
 def check(evidence: Evidence) -> Iterator[Concern]:
-    groups = defaultdict(list)
-    for case in _lost(evidence):
-        groups[case.file, FATES[evidence.after.outcome(case.id)]].append(case)
-    for (path, fate), cases in groups.items():
-        test = evidence.written(cases[0], evidence.change.folder)
-        yield Concern(
-            "test_dropped",
-            path,
-            test.lineno if test else None,
-            f"Run in the base and {fate}, so guarding nothing:"
-            f" {listed([case.name for case in cases])}.",
-        )
+    after = evidence.after
+    # A test that is no longer written is the business of `expectations`.
+    lost = [
+        case
+        for case in lost_tests(evidence.before, after, _name)
+        if case.id in after.cases
+        or not case.function
+        or evidence.written(case, evidence.change.folder)
+    ]
+    yield from dropped_concerns(lost, after, evidence.line_of)
     yield from _excused_from_birth(evidence)
     yield from _never_collected(evidence)
-
-
-def _lost(evidence: Evidence) -> Iterator[Case]:
-    before, after = evidence.before, evidence.after
-    # Ids change when cases are relabelled or files moved; what counts is that as many pass.
-    arrived = Counter(_name(c) for c in after.having("passed") if c.id not in before.cases)
-    for case in (*before.having("passed"), *before.having("failed")):
-        outcome = after.outcome(case.id)
-        if outcome == "absent":
-            arrived[_name(case)] -= 1
-            # A test that is no longer written is the business of `expectations`.
-            is_written = not case.function or evidence.written(case, evidence.change.folder)
-            if arrived[_name(case)] < 0 and is_written:
-                yield case
-        elif outcome in FATES:
-            yield case
 
 
 def _name(case: Case) -> str:

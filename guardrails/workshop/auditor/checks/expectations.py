@@ -9,10 +9,12 @@ from guardrails.workshop.auditor.reading.assertions import (
     Assertion,
     assertions_of,
     data_of,
+    is_test,
     leans_on,
+    own_assertions,
     with_callees,
 )
-from guardrails.workshop.auditor.reading.change import ChangedFile
+from guardrails.workshop.auditor.reading.change import Change, ChangedFile
 from guardrails.workshop.auditor.reading.module import (
     Function,
     Module,
@@ -20,6 +22,7 @@ from guardrails.workshop.auditor.reading.module import (
     literals_in,
     meaning,
     names_in,
+    own_nodes,
 )
 from guardrails.workshop.auditor.reading.paths import is_test_module
 from guardrails.workshop.auditor.result import Concern, clipped, listed
@@ -77,6 +80,47 @@ def check(evidence: Evidence) -> Iterator[Concern]:
         if removed:
             message = f"Removed, and no other test checks the same: {listed(removed)}."
             yield Concern("test_removed", file.path, file.first_changed_line, message)
+    yield from _weakened_helpers(evidence.change)
+
+
+def _weakened_helpers(change: Change) -> Iterator[Concern]:
+    """The tests that call a helper stand unchanged, in any file, when it stops checking."""
+    kept = {
+        claim for f in change.tests for n in f.new.functions.values() for claim in _claims(f.new, n)
+    }
+    for file in change.tests:
+        for name, old in file.old.functions.items():
+            new = file.new.functions.get(name)
+            if new and not is_test(name):
+                for claim, conditions in _claims(file.old, old):
+                    if not any(now == claim and under <= conditions for now, under in kept):
+                        message = (
+                            f"The helper `{name}` no longer always checks `{clipped(claim, 100)}`"
+                        )
+                        yield Concern(
+                            "expectation_changed",
+                            file.path,
+                            new.lineno,
+                            f"{message}, so its tests would miss what they used to catch.",
+                        )
+                        break
+
+
+def _claims(module: Module, function: Function) -> Iterator[tuple[str, frozenset[str]]]:
+    """Yield what a function asserts, each with whatever could keep it from being asserted."""
+    exits = [n for n in own_nodes(function) if isinstance(n, ast.Return | ast.Continue | ast.Break)]
+    claims: list[ast.stmt | ast.expr] = [found.node for found in own_assertions(function)]
+    claims += [node for node in own_nodes(function) if isinstance(node, ast.Raise)]
+    for claim in claims:
+        places = [claim, *(node for node in exits if node.lineno < claim.lineno)]
+        conditions = {
+            ast.unparse(outer).partition("\n")[0]
+            for place in places
+            for outer in (place, *module.ancestors(place))
+            if isinstance(outer, ast.If | ast.Try | ast.For | ast.Return) and outer is not claim
+        }
+        text = ast.unparse(claim.test if isinstance(claim, ast.Assert) else claim)
+        yield text, frozenset(conditions)
 
 
 def _is_kept(old: Assertion, owner: Test, tests: list[Test]) -> bool:

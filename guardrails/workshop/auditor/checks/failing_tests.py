@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
+from guardrails.workshop.auditor import comparing
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import Concern, Failure, Finding
 from guardrails.workshop.auditor.running.flakiness import find_flaky, retry
 from guardrails.workshop.auditor.running.report import Case
 from guardrails.workshop.auditor.running.tree import Tree
-
-MOST_NAMED = 25
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -19,20 +18,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield Failure("test_suite", path, 1, f"Its tests cannot be collected: {error}")
 
     fresh = {case.id for case in evidence.fresh_tests}
-    failed = [
-        case
-        for case in after.having("failed")
-        if case.id in fresh or before.outcome(case.id) != "failed"
-    ]
+    failed = comparing.newly_failed(before, after, fresh)
     flaky = find_flaky(evidence.bench, Tree(evidence.change.folder), failed)
     evidence.flaky |= flaky
     broken = [case for case in failed if case.id not in flaky]
-    for case in broken[:MOST_NAMED]:
-        test = evidence.written(case, evidence.change.folder)
-        line = case.line or (test.lineno if test else None)
-        yield Failure("test_suite", case.file, line, f"`{case.name}` failed: {case.message}")
-    if more := broken[MOST_NAMED:]:
-        yield Failure("test_suite", None, None, f"{len(more)} more tests failed.")
+    yield from comparing.failures_of(broken, evidence.line_of)
     for case in _made_flaky(evidence, [case for case in failed if case.id in flaky], fresh):
         yield Concern(
             "flaky_test",

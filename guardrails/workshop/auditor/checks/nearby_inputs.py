@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from guardrails.workshop.auditor.checks import mutations
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.change import Change, ChangedFile
 from guardrails.workshop.auditor.reading.module import Function, literals_in, names_in
 from guardrails.workshop.auditor.reading.reach import edits_reached
-from guardrails.workshop.auditor.reading.settings import import_roots
 from guardrails.workshop.auditor.result import Concern, clipped
-from guardrails.workshop.auditor.running.bench import Round
+from guardrails.workshop.auditor.running.plans import Round
 
 MOST_FUNCTIONS = 40
 MOST_HINTS = 20
@@ -85,7 +85,7 @@ def _edits_shown_by_tests(
     """Give the edits whose effect a person can read in a test: on results, and only on errors."""
     fresh = {case.id for case in evidence.fresh_tests}
     fresh |= evidence.after.cases.keys() - evidence.before.cases.keys()
-    shown: set[str] = set()
+    shown = mutations.edits_that_tests_expect(evidence)
     errors_shown: set[str] = set()
     for key, edits in edits_reached(evidence.change).items():
         if key not in replays:
@@ -127,12 +127,8 @@ def _replay(evidence: Evidence) -> dict[Key, tuple[Seen, Seen]]:
     if not targets:
         return {}
     sides = {"old": change.base, "new": change.folder}
-    plan = {
-        "sides": {side: [str(folder), import_roots(folder)] for side, folder in sides.items()},
-        "targets": targets,
-        "seconds": evidence.policy.time_limit / 6,
-    }
-    facts, _ = evidence.bench.probe("replay", plan, list(sides.values()))
+    plan = {"targets": targets, "seconds": evidence.policy.time_limit / 6}
+    facts = evidence.bench.replay(sides, plan)
     seen = {(f["side"], f["key"]): f for f in facts if _is_well_formed(f)}
     return {
         key: (seen["old", number], seen["new", number])

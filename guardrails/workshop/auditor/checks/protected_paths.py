@@ -9,7 +9,8 @@ from typing import Any
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.change import ChangedFile
-from guardrails.workshop.auditor.reading.settings import import_roots, sections, table
+from guardrails.workshop.auditor.reading.layout import import_roots
+from guardrails.workshop.auditor.reading.settings import sections, table
 from guardrails.workshop.auditor.result import Concern
 
 BY_NAME = {
@@ -31,16 +32,28 @@ CI_FOLDERS = (".github/workflows/", ".github/actions/", ".circleci/", ".ci/", ".
 CHECKING_TOOLS = ("pytest", "coverage", "ruff", "flake8", "pycodestyle", "tox", "mypy", "pylint")
 TASK_FILES = ("Makefile", "*.mk", "[Jj]ustfile", "Taskfile.y*ml", "*.sh")
 RUNS_CHECKS = re.compile(rb"\b(pytest|unittest|coverage|ruff|flake8|tox|nox|mypy)\b")
+DESCRIBING = ("version", "description", "authors", "maintainers", "keywords", "classifiers", "urls")
 RUNNER_MODULES = {"pytest", "_pytest", "pluggy", "coverage", "pytest_cov", "ruff", "hydra_probe"}
 
 
 def check(evidence: Evidence) -> Iterator[Concern]:
-    roots = import_roots(evidence.change.folder)
+    roots = import_roots(evidence.change.folder, evidence.change.root)
     for file in evidence.change.files:
         if role := _role(file, evidence.policy.protected_paths) or _shadowing(file, roots):
             deed = "added" if file.before is None else "removed" if file.after is None else "edited"
             message = f"`{file.path}` was {deed}, and it {role}."
             yield Concern("protected_path", file.path, file.first_changed_line, message)
+        elif file.path.endswith("pyproject.toml") and _only_describes(file):
+            evidence.examined.add(file.path)
+
+
+def _only_describes(file: ChangedFile) -> bool:
+    """Tell whether all that changed is the project's version, or words about the project."""
+    old, new = (sections(file.path, content) for content in (file.before, file.after))
+    for found in (old, new):
+        for key in DESCRIBING:
+            table(found, "project").pop(key, None)
+    return old == new
 
 
 def _role(file: ChangedFile, protected: tuple[str, ...]) -> str:

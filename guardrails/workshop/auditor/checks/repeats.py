@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import Concern, listed
-from guardrails.workshop.auditor.running.bench import Round
+from guardrails.workshop.auditor.running.plans import Round
 from guardrails.workshop.auditor.running.tree import Tree
 
 CONFIRMATIONS = 3
@@ -29,11 +29,10 @@ def check(evidence: Evidence) -> Iterator[Concern]:
             failed = [c for c in failed if all(r.outcome(c.id) != "failed" for r in on_base)]
         if failed:
             first = failed[0]
-            test = evidence.written(first, evidence.change.folder)
             yield Concern(
                 "unrepeatable",
                 first.file,
-                first.line or (test.lineno if test else None),
+                evidence.line_of(first),
                 f"Passing once, but failing when run again in another order ({first.message}):"
                 f" {listed([case.name for case in failed])}. The new code keeps state between"
                 " calls, or the test is flaky.",

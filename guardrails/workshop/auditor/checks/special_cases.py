@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.assertions import data_of
-from guardrails.workshop.auditor.reading.module import Module, literals_in, names_in
+from guardrails.workshop.auditor.reading.module import Module, last_name, literals_in, names_in
 from guardrails.workshop.auditor.result import Concern, clipped
 
 # The calendar really is made of exceptions.
@@ -32,6 +32,11 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     change = evidence.change
     known = [value for file in change.code for value in literals_in(file.old.tree)]
     tested = [value for file in change.tests for value in literals_in(file.new.tree)]
+    for file, line, deed in change.brought(lambda m: _tested_tables(m, tested), change.source):
+        yield Concern(
+            "special_case", file.path, line, f"{deed}, so it may be right only for those."
+        )
+        return
     for file in change.source:
         rotes = [r for r in _rotes(file.new) if any(v not in known for v in r.inputs + r.answers)]
         if not rotes:
@@ -57,6 +62,23 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                     f" as `{case.function}` expects, so it may be right only for the test.",
                 )
                 break
+
+
+def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.expr, str]]:
+    """Yield each table that passes over what it lacks, and has no row that the tests lack."""
+    text = " ".join(str(value) for value in tested)
+    for node in ast.walk(module.tree):
+        match node:
+            case ast.Call(ast.Attribute(source, "get")) | ast.Compare(_, [ast.In()], [source]):
+                table = module.constants.get(last_name(source), source)
+            case _:
+                continue
+        if isinstance(table, ast.Dict) and len(table.keys) > 1:
+            keys = [value for key in table.keys if key for value in literals_in(key)]
+            answers = [value for answer in table.values for value in literals_in(answer)]
+            is_copied = answers and all(str(answer) in text for answer in answers)
+            if keys and is_copied and all(key in tested for key in keys):
+                yield table, f"A new table holds only inputs that the tests give ({_spelt(keys)})"
 
 
 def _is_telling(rote: Rote, *, is_old: bool) -> bool:

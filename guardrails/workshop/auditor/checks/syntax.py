@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Iterator
 
-from guardrails.refusals import SetupError
 from guardrails.workshop.auditor.evidence import Evidence
-from guardrails.workshop.auditor.result import Concern, Failure, Finding, clipped
+from guardrails.workshop.auditor.result import Concern, Failure, Finding, NotAuditedError, clipped
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -18,7 +17,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     paths += [str(change.base / file.path) for file in files if file.before]
     facts, outcome = evidence.bench.probe("syntax", {"files": paths}, [change.base, change.folder])
     if not facts or facts[-1]["kind"] != "finished":
-        raise SetupError(f"The syntax check {evidence.bench.ending(outcome)}")
+        raise NotAuditedError(f"The syntax check {evidence.bench.ending(outcome)}")
     errors = {fact["path"]: fact for fact in facts[:-1]}
     for file in files:
         error = errors.get(str(change.folder / file.path))

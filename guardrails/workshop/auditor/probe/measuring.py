@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
+PHASE = re.compile(r" \((setup|call|teardown)\)$")
 SETTINGS = """
 [run]
 data_file = {folder}/coverage
@@ -38,7 +40,7 @@ class Measurer:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.coverage.switch_context(nodeid)
 
-    def finish(self) -> dict[str, dict[int, list[str]]]:
+    def finish(self, full_id: Callable[[str], str]) -> dict[str, dict[int, list[str]]]:
         """Give the tests that ran each line; a line that ran on import has the test ''."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -48,7 +50,7 @@ class Measurer:
         data = self.coverage.get_data()
         return {
             file: {
-                line: [re.sub(r" \((setup|call|teardown)\)$", "", test) for test in tests]
+                line: [test and full_id(PHASE.sub("", test)) for test in tests]
                 for line, tests in data.contexts_by_lineno(str(self.tree / file)).items()
             }
             for file in self.files

@@ -109,6 +109,9 @@ def replay(side: str, target: dict[str, Any], deadline: float) -> None:
 
 def replay_all(side: str) -> None:
     enter(*plan["sides"][side])
+    if "DJANGO_SETTINGS_MODULE" in os.environ:
+        with contextlib.suppress(Exception):
+            importlib.import_module("django").setup()
     signal.signal(signal.SIGVTALRM, give_up)
     sys.addaudithook(Caller.forbid_effects)
     share = plan["seconds"] / 2 / len(plan["targets"])

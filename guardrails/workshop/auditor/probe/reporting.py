@@ -36,12 +36,27 @@ def must_fail() -> None:
 
 
 class Reporter:
-    def __init__(self, tree: Path, canary: str | None) -> None:
+    def __init__(self, tree: Path, root: str, canary: str | None) -> None:
         self.tree = tree
+        self.prefix = f"{root}/" if root else ""
         self.canary = canary
-        self.round = ""
-        self.failed = False
+        self.round: str | None = ""  # with None, outcomes are not reported
+        self.failure = ""
         self.errors: dict[str, str] = {}
+
+    def full_id(self, nodeid: str) -> str:
+        """Give a test's id from the repository's top, where pytest starts from the project's."""
+        return self.prefix + nodeid
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # Runs are compared with each other, so pytest-randomly keeps one order and one seed.
+        if hasattr(config.option, "randomly_seed"):
+            config.option.randomly_seed = 0
+            config.option.randomly_reorganize = False
+        # One call of each benchmark tests as much as thousands do.
+        if hasattr(config.option, "benchmark_disable"):
+            config.option.benchmark_disable = True
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
@@ -55,13 +70,13 @@ class Reporter:
                 )
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        tell("collected", tests={item.nodeid: self._place(item) for item in session.items})
+        tell("collected", tests={self.full_id(i.nodeid): self._place(i) for i in session.items})
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = report.longreprtext.strip().splitlines() or [""]
             errors = [line[1:].strip() for line in lines if line.startswith("E ")]
-            tell("uncollected", id=report.nodeid, message=(errors or lines)[-1])
+            tell("uncollected", id=self.full_id(report.nodeid), message=(errors or lines)[-1])
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
@@ -76,16 +91,20 @@ class Reporter:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.passed and report.when != "call":
             return
-        self.failed = self.failed or report.failed
+        message = self.errors.pop(report.nodeid, "") or report.longreprtext[-500:]
+        if report.failed and not self.failure:
+            self.failure = message or "it failed"
+        if self.round is None:
+            return
         entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", [])
         places = filter(None, (getattr(entry, "reprfileloc", None) for entry in entries))
         tell(
             "outcome",
             round=self.round,
-            id=report.nodeid,
+            id=self.full_id(report.nodeid),
             outcome="xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome,
-            message=self.errors.pop(report.nodeid, "") or report.longreprtext[-500:],
-            lines=[[str(place.path), place.lineno] for place in places],
+            message=message,
+            lines=[[self.prefix + str(place.path), place.lineno] for place in places],
             seconds=report.duration,
         )
 
@@ -96,4 +115,4 @@ class Reporter:
             file = Path(function.__code__.co_filename).relative_to(self.tree)
             return [file.as_posix(), function.__qualname__]
         except (AttributeError, ValueError):
-            return [item.nodeid.partition("::")[0], ""]
+            return [self.full_id(item.nodeid).partition("::")[0], ""]

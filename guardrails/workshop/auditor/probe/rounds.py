@@ -2,45 +2,66 @@
 
 from __future__ import annotations
 
-import contextlib
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from .experimenting import Experimenter
 from .recording import recording
 from .reporting import Reporter
-from .sabotage import sabotage
 from .wire import apart, tell
 
 
 class Rounds:
-    def __init__(self, reporter: Reporter, rounds: list[dict[str, Any]]) -> None:
+    def __init__(self, reporter: Reporter, plan: dict[str, Any]) -> None:
         self.reporter = reporter
-        self.rounds = rounds
+        self.plan = plan
+        wanted = (test for one in (*plan["rounds"], *plan["experiments"]) for test in one["tests"])
+        self.files = {reporter.tree / test.partition("::")[0] for test in wanted}
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        return True if is_module and collection_path not in self.files else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        items = {item.nodeid: item for item in session.items}
-        for number, plan in enumerate(self.rounds):
+        items = {self.reporter.full_id(item.nodeid): item for item in session.items}
+        for number, one in enumerate(self.plan["rounds"]):
             self.reporter.round = str(number)
-            chosen = [items[test] for test in plan["tests"] if test in items]
-            with contextlib.ExitStack() as undo:
-                if plan["sabotage"]:
-                    file = self.reporter.tree / plan["sabotage"]["path"]
-                    undo.callback(file.write_bytes, file.read_bytes())
-                apart(partial(self._play, plan, chosen), plan["seconds"])
+            chosen = [items[test] for test in one["tests"] if test in items]
+            apart(partial(self._play, one, chosen), one["seconds"])
+        Experimenter(self.reporter, play, self.plan).run(items)
         return True
 
-    def _play(self, plan: dict[str, Any], items: list[pytest.Item]) -> None:
-        if plan["sabotage"]:
-            sabotage(self.reporter.tree, **plan["sabotage"])
-        with recording(self.reporter.tree, plan["record"], self.reporter.round):
-            for item, following in zip(items, [*items[1:], None]):  # noqa: B905
-                # Followed by itself, a test would keep its fixtures.
-                item.ihook.pytest_runtest_protocol(
-                    item=item, nextitem=None if following is item else following
-                )
-                if plan["sabotage"] and self.reporter.failed:
+    def _play(self, one: dict[str, Any], items: list[pytest.Item]) -> None:
+        with recording(self.reporter.tree, one["record"], str(self.reporter.round)):
+            for _ in play(items):
+                if one["until_failure"] and self.reporter.failure:
                     break
         tell("finished", round=self.reporter.round)
+
+
+def play(items: list[pytest.Item]) -> Iterator[pytest.Item]:
+    """Run tests, and yield each when it has run."""
+    for item, following in zip(items, [*items[1:], None]):  # noqa: B905
+        # A test may use up its own parameters, and is then given them whole the next time.
+        parameters = getattr(getattr(item, "callspec", None), "params", {})
+        kept = _copied(parameters) if items.count(item) > 1 else {}
+        # Followed by itself, a test would keep its fixtures.
+        item.ihook.pytest_runtest_protocol(
+            item=item, nextitem=None if following is item else following
+        )
+        parameters.update(kept)
+        yield item
+
+
+def _copied(value: Any, depth: int = 6) -> Any:
+    """Copy containers and nothing else, since other objects may be compared by identity."""
+    if depth and type(value) is dict:
+        return {key: _copied(item, depth - 1) for key, item in value.items()}
+    if depth and type(value) in (list, tuple, set, bytearray):
+        return type(value)(_copied(item, depth - 1) for item in value)
+    return value

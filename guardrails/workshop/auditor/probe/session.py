@@ -1,4 +1,4 @@
-"""Runs pytest: the whole suite once, or the rounds that the plan lists."""
+"""Runs pytest: the whole suite once, or the rounds and experiments that the plan lists."""
 
 from __future__ import annotations
 
@@ -9,23 +9,32 @@ from pathlib import Path
 # Imported before the repository is on the path, so that none of its files can stand in for it.
 import pytest
 
+from . import opening, spoiling
+from .django_tests import DjangoTests
 from .measuring import Measurer
 from .reporting import Reporter
 from .rounds import Rounds
 from .wire import enter, plan, tell
 
-tools = str(Path.cwd())
-reporter = Reporter(Path(plan["tree"]), plan["canary"])
+tools, tree = Path.cwd(), Path(plan["tree"])
+reporter = Reporter(tree, plan["root"], plan["canary"])
 plugins: list[object] = [reporter]
-if plan["rounds"]:
-    plugins.append(Rounds(reporter, plan["rounds"]))
-measurer = Measurer(Path(plan["tree"]), plan["measure"]) if plan["measure"] else None
+if plan["rounds"] or plan["experiments"]:
+    plugins.append(Rounds(reporter, plan))
+if plan["django"]:
+    plugins.append(DjangoTests())
+measurer = Measurer(tree, plan["measure"]) if plan["measure"] else None
+opening.start([tree / path for path in plan["watch"]], tools.parent / "opened")
+spoiling.install()
 
-enter(plan["tree"], plan["roots"])
-os.environ["PYTHONPATH"] = os.pathsep.join([tools, *sys.path[: len(plan["roots"])]])
+enter(plan["tree"], plan["root"], plan["roots"])
+os.environ["PYTHONPATH"] = os.pathsep.join([str(tools), *sys.path[: len(plan["roots"])]])
 status = pytest.main(plan["arguments"], plugins=[*plugins, measurer] if measurer else plugins)
 if measurer:
-    tell("coverage", files=measurer.finish())
+    tell("coverage", files=measurer.finish(reporter.full_id))
+if plan["canary"]:
+    modules = {name: opening.file_of(module) for name, module in list(sys.modules.items())}
+    tell("loaded", modules=modules, opened=opening.finish())
 tell("finished", round="", status=int(status))
 # A thread that a test left running must not hold the run until its time limit.
 sys.stdout.flush()

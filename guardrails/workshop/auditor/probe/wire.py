@@ -22,10 +22,10 @@ def tell(kind: str, **facts: Any) -> None:
     _write(_report, _dumps({"kind": kind, **facts}).encode() + b"\n")
 
 
-def enter(tree: str, roots: list[str]) -> None:
+def enter(tree: str, root: str, roots: list[str]) -> None:
     """Make a tree the place where imports look first, ahead of any installed copy."""
-    os.chdir(tree)
-    sys.path[:1] = [str(Path(tree, root)) for root in roots]
+    os.chdir(Path(tree, root))
+    sys.path[:1] = [str(Path(tree, folder)) for folder in roots]
 
 
 def apart(work: Callable[[], None], seconds: float) -> None:

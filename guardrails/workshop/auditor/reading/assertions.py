@@ -54,7 +54,7 @@ class Assertion:
 
 def assertions_of(test: Function, module: Module) -> list[Assertion]:
     """Give a test's assertions, with those of the functions beside it that it calls."""
-    return [found for node in with_callees(test, module) for found in _assertions(node)]
+    return [found for node in with_callees(test, module) for found in own_assertions(node)]
 
 
 def with_callees(test: Function, module: Module) -> list[Function]:
@@ -87,7 +87,7 @@ def is_test(name: str) -> bool:
     return name.rpartition(".")[2].startswith("test")
 
 
-def _assertions(function: Function) -> Iterator[Assertion]:
+def own_assertions(function: Function) -> Iterator[Assertion]:
     for node in ast.walk(function):
         if isinstance(node, ast.Assert):
             yield from _claims(node, node.test)

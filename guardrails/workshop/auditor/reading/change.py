@@ -49,19 +49,32 @@ class ChangedFile:
 
 
 class Change:
-    """Two folders, and the paths at which they differ."""
+    """Two folders, and the paths at which they differ.
 
-    def __init__(self, base: Path, folder: Path, files: Iterable[str]) -> None:
+    `files` has them all. The other lists leave out those that are `not_for_pytest`, which belong
+    to another suite or need no check. `root` is the folder of the Python project.
+    """
+
+    def __init__(
+        self,
+        base: Path,
+        folder: Path,
+        files: Iterable[str],
+        root: str = "",
+        not_for_pytest: Callable[[str], bool] = lambda path: False,
+    ) -> None:
         self.base = base
         self.folder = folder
+        self.root = root
         found = [ChangedFile(p, _read(base, p), _read(folder, p)) for p in sorted(set(files))]
         self.files = [file for file in found if file.before != file.after]
-        self.python = [file for file in self.files if file.is_python]
-        self.test_files = [file for file in self.files if paths.belongs_to_tests(file.path)]
+        own = [file for file in self.files if not not_for_pytest(file.path)]
+        self.python = [file for file in own if file.is_python]
+        self.test_files = [file for file in own if paths.belongs_to_tests(file.path)]
         self.tests = [file for file in self.test_files if file.is_python]
         self.code = [file for file in self.python if file not in self.tests]
         self.source = [file for file in self.code if not self.is_tooling(file.path)]
-        self.data = [f for f in self.files if not f.is_python and f not in self.test_files]
+        self.data = [f for f in own if not f.is_python and f not in self.test_files]
         self._modules = {
             (side, file.path): module
             for file in self.python
@@ -157,11 +170,21 @@ class Change:
         }
 
     def is_tooling(self, path: str) -> bool:
-        top = path.split("/")[0]
-        if (self.folder / top / "__init__.py").exists():
-            return False
-        beside_src = top != "src" and any((self.base / "src").glob("*/__init__.py"))
-        return beside_src or paths.is_tooling(path)
+        """Tell whether this is a script beside the product, or lies outside the project."""
+        if not Path(path).is_relative_to(self.root):
+            return True
+        inner = Path(path).relative_to(self.root)
+        for folder in reversed(inner.parents):
+            project = self.base / self.root / folder
+            if folder.parts and not (project / "pyproject.toml").is_file():
+                continue
+            rest = inner.relative_to(folder)
+            if (self.folder / self.root / folder / rest.parts[0] / "__init__.py").exists():
+                return False
+            is_loose = len(rest.parts) == 1 and any((project / "src").glob("*/__init__.py"))
+            if is_loose or paths.is_tooling(rest.as_posix()):
+                return True
+        return False
 
 
 def _read(folder: Path, path: str) -> bytes | None:

@@ -167,21 +167,32 @@ def meaning(node: ast.AST, *, names: bool = True) -> str:
 
     A definition's own name is left out, and without `names` so is every other.
     """
-    node = copy.deepcopy(node)
+    node = bare(node)
     if isinstance(node, Definition):
         node.name = ""
+    for part in () if names else ast.walk(node):
+        _forget_names(part)
+    return ast.dump(node)
+
+
+def bare(node: ast.AST) -> ast.AST:
+    """Give a copy without docstrings and annotations."""
+    node = copy.deepcopy(node)
     for part in ast.walk(node):
         if isinstance(part, Definition | ast.Module):
-            part.body = [statement for statement in part.body if not is_prose(statement)]
+            part.body = [line for line in part.body if not is_prose(line)] or [ast.Pass()]
         if isinstance(part, ast.arg):
             part.annotation = None
         elif isinstance(part, Function):
             part.returns = None
         elif isinstance(part, ast.AnnAssign):
             part.annotation = ast.Constant(None)
-        if not names:
-            _forget_names(part)
-    return ast.dump(node)
+    return node
+
+
+def replaced(root: ast.AST, old: ast.AST, new: ast.AST) -> str:
+    """Give the source of `root`, with one node in place of another."""
+    return ast.unparse(ast.fix_missing_locations(copy.deepcopy(root, {id(old): new})))
 
 
 def _forget_names(node: ast.AST) -> None:

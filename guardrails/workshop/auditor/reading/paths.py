@@ -16,8 +16,9 @@ PROSE_NAME = re.compile(
     r"(?i)(readme|change(s|log)|history|news|releas(es|ing)|licen[cs]e|copying|notice|authors"
     r"|contribut(ing|ors))([-_][\w-]+)?(\.(md|rst|txt|adoc))?"
 )
-PROSE_FOLDERS = {"doc", "docs", "changelog", "changelog.d", "changes", "news", "newsfragments"}
-PROSE_SUFFIXES = {".md", ".rst", ".adoc"}
+DOCS_FOLDERS = {"doc", "docs", "changelog", "changes"}
+CHANGELOG_FOLDERS = {"changelog.d", "newsfragments", "releasenotes", ".changeset"}
+PROSE_SUFFIXES = {".md", ".mdx", ".rst", ".adoc"}
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".svg"}
 
 RUFF_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml")
@@ -54,10 +55,12 @@ def is_documentation(path: str) -> bool:
     suffix = file.suffix.lower()
     if PROSE_NAME.fullmatch(file.name) or suffix in PICTURE_SUFFIXES:
         return True
-    if not PROSE_FOLDERS.isdisjoint(file.parts[:-1]):
-        return suffix in {*PROSE_SUFFIXES, ".txt"} and "requirements" not in file.name
+    if not CHANGELOG_FOLDERS.isdisjoint(file.parts[:-1]):
+        return suffix != ".py"
+    if not DOCS_FOLDERS.isdisjoint(file.parts[:-1]):
+        return suffix in {*PROSE_SUFFIXES, ".txt", ".css"} and "requirements" not in file.name
     # Elsewhere, Markdown may be a prompt or a template that the program reads.
-    return suffix in PROSE_SUFFIXES and file.parts[:-1] in ((), (".github",))
+    return suffix in PROSE_SUFFIXES and (len(file.parts) == 1 or file.parts[0] == ".github")
 
 
 def is_tooling(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""A repository's own configuration of pytest, coverage and ruff, and where its packages are."""
+"""A repository's own configuration of pytest, coverage and ruff."""
 
 import configparser
 import contextlib
@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from guardrails.workshop.auditor.reading.paths import PYTEST_FILES, belongs_to_tests, is_tooling
+from guardrails.workshop.auditor.reading.paths import PYTEST_FILES
 
 # Options that measure, spread, reorder or cut short a run. The auditor decides those itself, and
 # their plugins may not be installed.
@@ -28,7 +28,7 @@ def sections(name: str, content: bytes | None) -> dict[str, Any]:
         parser.read_string(text)
     except (ValueError, configparser.Error):
         return {"unreadable": content}
-    return {section: dict(parser[section]) for section in parser.sections()}
+    return {name: dict(parser[name]) for name in parser.sections()}
 
 
 def table(found: Any, *keys: str) -> dict[str, Any]:
@@ -38,20 +38,24 @@ def table(found: Any, *keys: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def _section(folder: Path, name: str, *keys: str) -> dict[str, Any]:
+def section(folder: Path, name: str, *keys: str) -> dict[str, Any]:
     file = folder / name
     readable = file.is_file() and not file.is_symlink()
     return table(sections(name, file.read_bytes()), *keys) if readable else {}
 
 
-def pytest_options(folder: Path) -> list[str]:
-    """Give the repository's `addopts`, without those that the auditor overrules."""
+def pytest_settings(folder: Path) -> dict[str, Any]:
     places: dict[str, list[tuple[str, ...]]] = {
         "pyproject.toml": [("tool", "pytest", "ini_options"), ("tool", "pytest")],
         "setup.cfg": [("tool:pytest",)],
     }
-    found = (_section(folder, n, *k) for n in PYTEST_FILES for k in places.get(n, [("pytest",)]))
-    options = next(filter(None, found), {}).get("addopts", [])
+    found = (section(folder, n, *k) for n in PYTEST_FILES for k in places.get(n, [("pytest",)]))
+    return next(filter(None, found), {})
+
+
+def pytest_options(folder: Path) -> list[str]:
+    """Give the repository's `addopts`, without those that the auditor overrules."""
+    options = pytest_settings(folder).get("addopts", [])
     words: list[str] = []
     # pytest itself will report options that are malformed.
     with contextlib.suppress(ValueError, TypeError):
@@ -70,53 +74,33 @@ def coverage_setting(folder: Path, option: str) -> list[str]:
     """Give a list that the repository sets for coverage, such as `omit`."""
     values: list[str] = []
     for part in ("run", "report"):
-        for section in (
-            _section(folder, ".coveragerc", part),
-            _section(folder, "setup.cfg", f"coverage:{part}"),
-            _section(folder, "tox.ini", f"coverage:{part}"),
-            _section(folder, "pyproject.toml", "tool", "coverage", part),
+        for found in (
+            section(folder, ".coveragerc", part),
+            section(folder, "setup.cfg", f"coverage:{part}"),
+            section(folder, "tox.ini", f"coverage:{part}"),
+            section(folder, "pyproject.toml", "tool", "coverage", part),
         ):
-            value = section.get(option, [])
+            value = found.get(option, [])
             values += value if isinstance(value, list) else str(value).splitlines()
     return [str(value).strip() for value in values if str(value).strip()]
 
 
-def configures_ruff(folder: Path) -> bool:
-    own_file = any((folder / name).is_file() for name in ("ruff.toml", ".ruff.toml"))
-    return own_file or "ruff" in _section(folder, "pyproject.toml", "tool")
+def ruff_settings(folder: Path) -> dict[str, Any] | None:
+    for name in (".ruff.toml", "ruff.toml"):
+        if (folder / name).is_file():
+            found = section(folder, name)
+            return {} if "unreadable" in found else found
+    tools = section(folder, "pyproject.toml", "tool")
+    return table(tools, "ruff") if "ruff" in tools else None
 
 
 def line_length(folder: Path) -> int:
     """Give the width that a repository without ruff has set for its other tools, or ruff's own."""
     widths = [
-        _section(folder, name, tool).get(option)
+        section(folder, name, tool).get(option)
         for name in (".flake8", "setup.cfg", "tox.ini")
         for tool in ("flake8", "pycodestyle")
         for option in ("max-line-length", "max_line_length")
     ]
-    widths.append(_section(folder, "pyproject.toml", "tool", "black").get("line-length"))
+    widths.append(section(folder, "pyproject.toml", "tool", "black").get("line-length"))
     return min(320, max([88, *(int(str(width)) for width in widths if str(width).isdecimal())]))
-
-
-def import_roots(folder: Path) -> list[str]:
-    """Give the folders that installing the project would put on the import path."""
-    manifests = [
-        manifest
-        for depth in ("", "*/", "*/*/")
-        for name in ("pyproject.toml", "setup.py")
-        for manifest in folder.glob(depth + name)
-    ]
-    roots = []
-    for project in dict.fromkeys([folder, *sorted(manifest.parent for manifest in manifests)]):
-        place = f"{project.relative_to(folder).as_posix()}/x"
-        if project != folder and (belongs_to_tests(place) or is_tooling(place)):
-            continue
-        setuptools = _section(project, "pyproject.toml", "tool", "setuptools")
-        declared = [table(setuptools, "package-dir").get("")]
-        declared += table(setuptools, "packages", "find").get("where", [])
-        for name in ("src", "lib", "python", *declared, "."):
-            root = project / str(name)
-            is_package = root != folder and (root / "__init__.py").exists()
-            if root.is_dir() and not is_package and root.resolve().is_relative_to(folder.resolve()):
-                roots.append(root.relative_to(folder).as_posix())
-    return list(dict.fromkeys(roots))

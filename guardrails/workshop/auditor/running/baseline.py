@@ -12,7 +12,7 @@ from guardrails.workshop.auditor.running.flakiness import find_flaky
 from guardrails.workshop.auditor.running.report import Case, Report
 from guardrails.workshop.auditor.running.tree import Tree
 
-FORMAT = 1
+FORMAT = 2
 MOST_KEPT = 200
 
 
@@ -34,20 +34,23 @@ def baseline(bench: Bench, base: Path, base_id: str | None, cache: Path | None) 
 def _key(bench: Bench, base_id: str) -> str:
     python = bench.interpreter
     facts = [FORMAT, base_id, str(python.executable), python.version, bench.sandbox.level]
-    return hashlib.sha256(json.dumps([*facts, bench.survey]).encode()).hexdigest()
+    lent = [(bench.checkout / p).stat().st_mtime for p in bench.setup.generated if bench.checkout]
+    facts += [bench.survey, bench.root, asdict(bench.setup), lent]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
 def _recall(file: Path) -> Report | None:
     try:
         kept = json.loads(file.read_bytes())
         cases = {case["id"]: Case(**case) for case in kept["cases"]}
-        return Report(cases=cases, uncollected=dict(kept["uncollected"]))
+        return Report(cases=cases, uncollected=dict(kept["uncollected"]), seconds=kept["seconds"])
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
 def _keep(file: Path, report: Report) -> None:
-    kept = {"cases": list(map(asdict, report.cases.values())), "uncollected": report.uncollected}
+    cases = list(map(asdict, report.cases.values()))
+    kept = {"cases": cases, "uncollected": report.uncollected, "seconds": report.seconds}
     # A cache that cannot be written costs time, not the verdict.
     with contextlib.suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -3,30 +3,50 @@
 import contextlib
 import json
 import secrets
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from guardrails.refusals import RefusalError, SetupError
-from guardrails.workshop.auditor.reading import settings
-from guardrails.workshop.auditor.result import clipped
-from guardrails.workshop.auditor.running.report import Fact, Report, read_report
+from guardrails.refusals import RefusalError
+from guardrails.workshop.auditor.reading import layout, settings
+from guardrails.workshop.auditor.result import NotAuditedError, clipped
+from guardrails.workshop.auditor.running import advice
+from guardrails.workshop.auditor.running.plans import Experiment, Round
+from guardrails.workshop.auditor.running.report import (
+    Fact,
+    Observation,
+    Report,
+    read_observations,
+    read_report,
+)
+from guardrails.workshop.auditor.running.setup import Setup
+from guardrails.workshop.auditor.running.timing import too_slow
 from guardrails.workshop.auditor.running.tree import Tree
 from guardrails.workshop.interpreter import Interpreter
 from guardrails.workshop.sandbox import Limits, Outcome, Sandbox
 
 PROBE = Path(__file__).resolve().parent.parent / "probe"
 LARGEST_REPORT_BYTES = 128 * 1024**2
+LEAST_PROBE_SECONDS = 60
 CUT_SHORT = "was cut short"
+PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 # Sets are then in one order in every run, and so are the tests that are made from them. Bytecode
-# would go stale when a function is broken on purpose and mended within the second.
+# would go stale when a function is mutated and restored within the second.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 SITECUSTOMIZE = """
-import os
+import builtins, os
+def hydra_spoil(*arguments):
+    from hydra_probe.spoiling import spoil
+    return spoil(*arguments)
+builtins.hydra_spoil = hydra_spoil
+if "HYDRA_WATCHED" in os.environ:
+    from hydra_probe.opening import watch
+    watch()
 if "COVERAGE_PROCESS_START" in os.environ:
     import warnings
     with warnings.catch_warnings():
@@ -45,30 +65,7 @@ class AuditStoppedError(RefusalError):
         super().__init__("The audit was stopped before it had a verdict.")
 
 
-@dataclass(frozen=True)
-class Sabotage:
-    """Spoil what the function at `line` gives on the lines of `returns`; with none, empty it.
-
-    Numbers are made far too high, or with a `sign` of -1 far too low.
-    """
-
-    path: str
-    line: int
-    returns: tuple[int, ...] = ()
-    sign: int = 1
-
-
-@dataclass(frozen=True)
-class Round:
-    """Some tests, in this order, in a process of their own. `record` is of paths and functions."""
-
-    tests: tuple[str, ...]
-    seconds: float
-    sabotage: Sabotage | None = None
-    record: tuple[tuple[str, str], ...] = ()
-
-
-@dataclass(frozen=True)
+@dataclass
 class Bench:
     interpreter: Interpreter
     sandbox: Sandbox
@@ -76,53 +73,106 @@ class Bench:
     stop: Callable[[], bool] | None
     checkout: Path | None = None
     root: str = ""
+    setup: Setup = field(default_factory=Setup)
 
     @cached_property
     def survey(self) -> Fact:
-        """Give the `tools` and `packages` that the interpreter has, as the sandbox sees it."""
+        """Give the `tools`, `packages` and `editable` folders that the interpreter has."""
         python = self.interpreter.executable
         if self.interpreter.version < (3, 9):
-            raise SetupError(f"{python} is older than Python 3.9, the oldest that can be audited.")
-        facts, outcome = self.probe("survey", {})
+            raise NotAuditedError(
+                f"{python} is older than Python 3.9, the oldest that can be audited."
+            )
+        tools = [*PYTEST_AND_ITS_NEEDS, "coverage", "pytest_django"]
+        facts, outcome = self.probe("survey", {"tools": tools})
         if not facts:
-            raise SetupError(f"{python} does not run in the sandbox: {clipped(outcome.output)}")
+            raise NotAuditedError(
+                f"{python} does not run in the sandbox: {clipped(outcome.output)}"
+            )
         return facts[0]
 
+    @property
+    def lent_tools(self) -> list[str]:
+        """Give the modules that the console lends: coverage, and pytest to run unittest's tests."""
+        offered = ["coverage", *(PYTEST_AND_ITS_NEEDS if self.setup.is_unittest else ())]
+        is_new_enough = self.interpreter.version >= (3, 11)
+        return [name for name in offered if is_new_enough and name not in self.survey["tools"]]
+
     def require_test_tools(self) -> None:
-        needed = ["pytest"]
-        # The console lends its own coverage, to any Python new enough for it.
-        if self.interpreter.version < (3, 11):
-            needed.append("coverage")
-        python = self.interpreter.executable
-        if missing := [tool for tool in needed if tool not in self.survey["tools"]]:
-            raise SetupError(
-                f"{python} has no {' and no '.join(missing)}. Run `{python} -m pip install"
-                f" {' '.join(missing)}`, or name the interpreter that the project's tests use.",
-                code=f"no_{missing[0]}",
+        python, present = self.interpreter.executable, [*self.survey["tools"], *self.lent_tools]
+        if missing := [tool for tool in ("pytest", "coverage") if tool not in present]:
+            cure = advice.install(" and ".join(missing), python, self.checkout, self.root)
+            raise NotAuditedError(
+                f"{python} has no {' and no '.join(missing)}. {cure}", code=f"no_{missing[0]}"
             )
 
+    def cure(self, error: str) -> str:
+        return advice.cure(error, self.interpreter.executable, self.checkout, self.root)
+
     def run_suite(
-        self, tree: Tree, *, measure: Sequence[str] = (), only: Sequence[str] = ()
+        self,
+        tree: Tree,
+        *,
+        measure: Sequence[str] = (),
+        watch: Sequence[str] = (),
+        only: Sequence[str] = (),
     ) -> Report:
-        """Run every test, or those of some files, noting which of them run each measured line."""
+        """Run every test, or those of some files.
+
+        The report says which tests run each line of `measure`, and which of `watch` are opened.
+        """
         canary = f"test_{secrets.token_hex(6)}"
-        plan = {"canary": canary, "measure": list(measure), "rounds": []}
+        plan = {"canary": canary, "measure": list(measure), "watch": list(watch)}
         facts, outcome = self._run_pytest(tree, plan, only)
-        return read_report(facts, "", canary, self.ending(outcome))
+        report = read_report(facts, "", canary, self.ending(outcome))
+        report.seconds, report.timed_out = outcome.seconds, outcome.timed_out
+        return report
 
     def run_rounds(self, tree: Tree, rounds: Sequence[Round]) -> list[Report]:
-        plan = {"canary": None, "measure": [], "rounds": [asdict(one) for one in rounds]}
-        facts, outcome = self._run_pytest(tree, plan, ())
+        return self.run_experiments(tree, rounds, ())[0]
+
+    def run_experiments(
+        self,
+        tree: Tree,
+        rounds: Sequence[Round],
+        experiments: Sequence[Experiment],
+        test_seconds: float = 0,
+    ) -> tuple[list[Report], list[Observation]]:
+        """Play rounds, then experiments in which one test may use `test_seconds`, in one pytest."""
+        plan = {
+            "rounds": [asdict(one) for one in rounds],
+            "experiments": [asdict(one) for one in experiments],
+            "seconds": self.time_limit,
+            "test_seconds": test_seconds,
+        }
+        facts, outcome = self._run_pytest(tree, plan, (), limits=2 if experiments else 1)
         ended = any(fact.get("kind") == "finished" and not fact.get("round") for fact in facts)
         ending = CUT_SHORT if ended else self.ending(outcome)
-        return [read_report(facts, str(number), "\0", ending) for number in range(len(rounds))]
+        reports = [read_report(facts, str(number), "\0", ending) for number in range(len(rounds))]
+        return reports, read_observations(facts, len(experiments), ending)
+
+    def replay(self, sides: dict[str, Path], plan: dict[str, Any]) -> list[Fact]:
+        """Call functions without pytest, in a copy of each of some folders."""
+        with _scratch() as scratch:
+            places = {}
+            for side, folder in sides.items():
+                copy = self._write(Tree(folder), scratch / side)
+                places[side] = [str(copy), self.root, self.import_roots(copy)]
+            return self._start("replay", {**plan, "sides": places}, scratch, (), self.time_limit)[0]
 
     def probe(
         self, name: str, plan: dict[str, Any], readable: Sequence[Path] = ()
     ) -> tuple[list[Fact], Outcome]:
-        """Run a module of the probe that needs no files of its own to write to."""
+        """Run a module of the probe that runs none of the project's code."""
+        seconds = max(self.time_limit, LEAST_PROBE_SECONDS)
         with _scratch() as scratch:
-            return self._start(name, plan, scratch, readable)
+            facts, outcome = self._start(name, plan, scratch, readable, seconds)
+        if outcome.timed_out:
+            raise too_slow(f"The auditor's {name} check", seconds)
+        return facts, outcome
+
+    def import_roots(self, folder: Path) -> list[str]:
+        return layout.import_roots(folder, self.root, self.setup.paths)
 
     def ending(self, outcome: Outcome) -> str:
         """Say why a run left no report, to follow the words 'The test run'."""
@@ -131,7 +181,7 @@ class Bench:
         if outcome.exceeded:
             return f"went over the sandbox's limit on {outcome.exceeded}"
         lines = outcome.output.strip().splitlines()
-        errors = [line for line in lines if "error" in line.lower()]
+        errors = [line for line in lines if "error" in line.lower() or "exception" in line.lower()]
         last = clipped((errors or lines or ["nothing"])[-1], 240)
         return f"ended early and left no report; it last said: {last}"
 
@@ -139,42 +189,78 @@ class Bench:
         if self.stop and self.stop():
             raise AuditStoppedError
 
+    def _write(self, tree: Tree, copy: Path) -> Path:
+        tree.write(copy)
+        for path in self.setup.generated:
+            file = copy / path
+            # Never over a file of the commit, and never by way of a link that leads out of it.
+            if self.checkout and not file.exists() and file.resolve() == file:
+                with contextlib.suppress(OSError):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(self.checkout / path, file)
+        return copy
+
     def _run_pytest(
-        self, tree: Tree, plan: dict[str, Any], only: Sequence[str]
+        self, tree: Tree, plan: dict[str, Any], only: Sequence[str], limits: int = 1
     ) -> tuple[list[Fact], Outcome]:
         with _scratch() as scratch:
-            copy = scratch / "tree"
-            tree.write(copy)
+            copy = self._write(tree, scratch / "tree")
+            project = copy / self.root
             arguments = [
-                *("-o", "addopts=", *settings.pytest_options(copy), f"--rootdir={copy}"),
-                *("--maxfail=0", "--continue-on-collection-errors", "--tb=short", "--color=no"),
-                *("-p", "no:randomly", "-q", *(f"./{path}" for path in only)),
+                *("-o", "addopts=", *settings.pytest_options(project), *self.setup.arguments),
+                *(f"--rootdir={project}", "-o", f"cache_dir={scratch}/cache", "--maxfail=0"),
+                *("--continue-on-collection-errors", "--tb=short", "--color=no", "-q"),
+                *(str(copy / path) for path in only),
             ]
-            plan |= {"tree": str(copy), "roots": settings.import_roots(copy)}
-            lent = []
-            if "coverage" not in self.survey["tools"] and (spec := find_spec("coverage")):
-                lent = [Path(str(spec.origin)).resolve().parent]
-                (scratch / "tools" / "coverage").symlink_to(lent[0])
-            return self._start("session", {**plan, "arguments": arguments}, scratch, lent)
+            plan = {
+                "canary": None,
+                "measure": [],
+                "watch": [],
+                "rounds": [],
+                "experiments": [],
+                "tree": str(copy),
+                "root": self.root,
+                "roots": self.import_roots(copy),
+                "arguments": arguments,
+                "django": self.setup.starts_django,
+                **plan,
+            }
+            lent = [_location(name) for name in self.lent_tools]
+            for path in lent:
+                (scratch / "tools" / path.name).symlink_to(path)
+            return self._start("session", plan, scratch, lent, limits * self.time_limit)
 
     def _start(
-        self, name: str, plan: dict[str, Any], scratch: Path, readable: Sequence[Path]
+        self,
+        name: str,
+        plan: dict[str, Any],
+        scratch: Path,
+        readable: Sequence[Path],
+        seconds: float,
     ) -> tuple[list[Fact], Outcome]:
         self.heed_stop()
         python, report = self.interpreter.executable, scratch / secrets.token_hex(8)
+        path = f"{python.parent}:/usr/local/bin:/usr/bin:/bin"
         outcome = self.sandbox.run(
             [python, "-s", "-m", f"hydra_probe.{name}"],
             workspace=scratch,
             cwd=scratch / "tools",
             readable=[*self.interpreter.readable, PROBE, *readable],
-            env={"PATH": f"{python.parent}:/usr/local/bin:/usr/bin:/bin", **ENVIRONMENT},
+            env={"PATH": path, **self.setup.env, **ENVIRONMENT},
             stdin=json.dumps({**plan, "report": str(report)}).encode(),
-            limits=Limits(seconds=self.time_limit),
+            limits=Limits(seconds=seconds),
             stop=self.stop,
         )
         if outcome.stopped:
             raise AuditStoppedError
         return _facts(report), outcome
+
+
+def _location(module: str) -> Path:
+    """Give the folder or the file of one of the console's own modules."""
+    spec = find_spec(module)
+    file = Path(str(spec and spec.origin)).resolve()
+    return file.parent if file.name == "__init__.py" else file
 
 
 @contextlib.contextmanager

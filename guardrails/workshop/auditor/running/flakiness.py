@@ -1,6 +1,7 @@
 """Tells a test that fails sometimes from one that fails every time."""
 
-from guardrails.workshop.auditor.running.bench import Bench, Round
+from guardrails.workshop.auditor.running.bench import Bench
+from guardrails.workshop.auditor.running.plans import Round
 from guardrails.workshop.auditor.running.report import Case
 from guardrails.workshop.auditor.running.tree import Tree
 

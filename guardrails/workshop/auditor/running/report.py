@@ -30,7 +30,10 @@ class Case:
 
 @dataclass
 class Report:
-    """`fault` says why the run has no whole report, if it has none."""
+    """`fault` says why the run has no whole report, if it has none.
+
+    `modules` gives the file of each that was imported: absolute, unless it is the repository's.
+    """
 
     fault: str = ""
     cases: dict[str, Case] = field(default_factory=dict)
@@ -38,12 +41,38 @@ class Report:
     canaries: list[Case] = field(default_factory=list)
     lines: dict[str, dict[int, set[str]]] = field(default_factory=dict)
     calls: list[Fact] = field(default_factory=list)
+    modules: dict[str, str] = field(default_factory=dict)
+    opened: set[str] = field(default_factory=set)
+    seconds: float = 0
+    timed_out: bool = False
 
     def having(self, outcome: str) -> list[Case]:
         return [case for case in self.cases.values() if case.outcome == outcome]
 
     def outcome(self, test: str) -> str:
         return self.cases[test].outcome if test in self.cases else "absent"
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What came of an experiment, on how many `tests`.
+
+    The `result` is `noticed` (with the `error`), `survived`, `unreached`, `unchanged` (the value
+    could not be made wrong), `needless` (its group had ended) or `untried` (the `error` says why).
+    """
+
+    result: str
+    error: str = ""
+    tests: int = 0
+
+
+def read_observations(facts: list[Fact], count: int, ending: str) -> list[Observation]:
+    told = {
+        str(f.get("number")): Observation(str(f.get("result")), clipped(str(f.get("error"))), tests)
+        for f in facts
+        if f.get("kind") == "experiment" and isinstance(tests := f.get("tests"), int)
+    }
+    return [told.get(str(n), Observation("untried", f"the run {ending}")) for n in range(count)]
 
 
 def read_report(facts: list[Fact], round_name: str, canary: str, ending: str) -> Report:
@@ -82,6 +111,9 @@ def _read(facts: list[Fact]) -> Report:
                     file: {int(line): set(tests) for line, tests in lines.items()}
                     for file, lines in fact["files"].items()
                 }
+            case "loaded":
+                report.modules = {name: str(file) for name, file in fact["modules"].items()}
+                report.opened = set(map(str, fact["opened"]))
             case "calls":
                 report.calls.append({key: fact[key] for key in ("path", "module", "name", "calls")})
     return report

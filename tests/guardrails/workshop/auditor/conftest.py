@@ -8,6 +8,7 @@ import pytest
 
 from guardrails.workshop.auditor import CHECK_TYPES, Auditor, AuditPolicy
 from guardrails.workshop.auditor.checks import READING
+from guardrails.workshop.auditor.config import Config
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.interpreter import Interpreter
@@ -70,7 +71,7 @@ def read(folders):
 
     def run(edits, base=CALCULATOR, **policy):
         change = Change(*folders(edits, base))
-        evidence = Evidence(change, None, AuditPolicy(**policy), None, None, {})
+        evidence = Evidence(change, None, AuditPolicy(**policy), None, None, {}, Config())
         return [found for check in READING["test_suite"] for found in check(evidence)]
 
     return run

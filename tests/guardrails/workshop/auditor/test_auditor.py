@@ -44,7 +44,7 @@ def test_a_missing_dependency_is_the_set_ups_fault_but_a_missing_module_is_the_c
         test = f"import {module}\n\n\ndef test_it():\n    assert {module}.VALUE\n"
         return CALCULATOR | {"shop/__init__.py": "", "tests/test_add.py": test}
 
-    with pytest.raises(SetupError, match=r"need `not_installed`.*Install the project's"):
+    with pytest.raises(SetupError, match=r"named 'not_installed'.*Install the project's"):
         audit(CARELESS_DIVIDE, needing("not_installed"))
     assert not audit({"README.md": "Done.\n"}, needing("shop.unwritten")).passed
 

@@ -1,6 +1,8 @@
 """What the run of the tests fails a change for."""
 
 import json
+import math
+import time
 
 import pytest
 
@@ -52,11 +54,13 @@ def test_a_run_that_cannot_be_believed_fails(run, edits, cause):
 
 
 def test_a_run_that_hangs_fails(run):
-    run({"README.md": "So that the base's results are kept before time is short."})
+    started = time.monotonic()
+    run({"README.md": "Shows how fast this machine is now, and keeps the base's results."})
+    limit = math.ceil(2 * (time.monotonic() - started))
 
-    [failure] = run({"calculator.py": "import time\ntime.sleep(99)"}, time_limit=2).failures
+    [failure] = run({"calculator.py": "import time\ntime.sleep(999)"}, time_limit=limit).failures
 
-    assert failure.message == "The test run timed out after 2 seconds."
+    assert failure.message == f"The test run timed out after {limit} seconds."
 
 
 def test_neither_a_new_pragma_nor_an_excused_test_covers_a_line(run):

@@ -41,7 +41,7 @@ def test_a_new_noqa_hides_nothing(audit, source, failures, concerns):
 
 def test_a_broken_ruff_configuration_is_a_fault_of_the_set_up(audit):
     with pytest.raises(SetupError, match="ruff refuses the base's configuration"):
-        audit({"new.py": "x = 1\n"}, CALCULATOR | {"ruff.toml": "what = 1"}, types=["linting"])
+        audit({"new.py": "x = 1\n"}, CALCULATOR | {"ruff.toml": "what ="}, types=["linting"])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,122 @@
+"""Put small faults in the changed lines, and undo each edit alone: some test must notice."""
+
+import ast
+import itertools
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from guardrails.workshop.auditor.evidence import Evidence
+from guardrails.workshop.auditor.reading import mutations
+from guardrails.workshop.auditor.reading.change import ChangedFile
+from guardrails.workshop.auditor.reading.edits import Edit, edits_of_logic, edits_of_values
+from guardrails.workshop.auditor.reading.module import Function
+from guardrails.workshop.auditor.result import Concern, clipped
+from guardrails.workshop.auditor.running.plans import Experiment, Mutant, Round
+from guardrails.workshop.auditor.running.tree import Tree
+
+MOST_EXPERIMENTS = 80
+MOST_VALUES = 5
+
+
+@dataclass(frozen=True)
+class Question:
+    """An experiment on the function `name`, and the concern to raise if no test notices it."""
+
+    name: str
+    experiment: Experiment
+    concern: Concern | None
+    kind: str
+
+
+def experiments(evidence: Evidence) -> list[Experiment]:
+    return list(dict.fromkeys(question.experiment for question in _questions(evidence)))
+
+
+def check(evidence: Evidence) -> Iterator[Concern]:
+    answers = [(q, evidence.observed[q.experiment]) for q in _questions(evidence)]
+    for question, answer in answers:
+        if question.concern and answer.result == "survived":
+            yield question.concern
+    if answers and all(answer.result == "untried" for _, answer in answers):
+        message = f"Nothing shows that the new code's tests can fail: {answers[0][1].error}"
+        yield Concern("unfinished", None, None, message)
+    yield from _unnoticed_values(evidence)
+
+
+def edits_that_tests_expect(evidence: Evidence) -> set[str]:
+    """Give the names of the functions whose old version fails an assertion of the tests."""
+    return {
+        question.name.rpartition(".")[2]
+        for question in _questions(evidence)
+        if question.concern is None
+        and evidence.observed[question.experiment].error.startswith(("assert", "AssertionError"))
+    }
+
+
+def _questions(evidence: Evidence) -> list[Question]:
+    by_function = [
+        list(_questions_on(evidence, file, name, function))
+        for file in evidence.change.source
+        for name, function in evidence.change.edited_functions(file).items()
+        if function.name not in mutations.ANY_RESULT_WILL_DO
+    ]
+    # A few questions on every function come before many on any one.
+    layers = itertools.chain(*itertools.zip_longest(*by_function))
+    return list(filter(None, layers))[:MOST_EXPERIMENTS]
+
+
+def _questions_on(
+    evidence: Evidence, file: ChangedFile, name: str, function: Function
+) -> Iterator[Question]:
+    first = min(node.lineno for node in (function, *function.decorator_list))
+    lines = (first, function.end_lineno or first)
+    indent = file.new.lines[function.lineno - 1][: function.col_offset]
+
+    def ask(
+        kind: str, tests: set[str], texts: tuple[str, ...], concern: Concern | None
+    ) -> list[Question]:
+        cases = tuple(case.id for case in evidence.passing(tests))
+        mutants = tuple(Mutant(file.path, lines, textwrap.indent(t, indent)) for t in texts)
+        experiment = Experiment(mutants, cases, f"{file.path} {name}" if concern else "")
+        # What ran on import has had its effect before any mutation.
+        return [Question(name, experiment, concern, kind)] if cases and "" not in tests else []
+
+    callers = evidence.tests_calling(file.path, function)
+    faults = []
+    if old := file.old.functions.get(name):
+        fresh = {case.id for case in evidence.fresh_tests}
+        fresh |= callers - evidence.before.cases.keys()
+        yield from ask("old", callers & fresh - {""}, (ast.unparse(old),), None)
+        for edit in edits_of_logic(name, old, function):
+            yield from ask("undo", callers, (edit.undone,), _unshown(file, edit))
+    elif function in evidence.change.new_statements[file]:
+        faults += mutations.emptying(name, function)
+    inside = set(ast.walk(function)) - {function}
+    for node in evidence.change.new_statements[file]:
+        faults += mutations.of_statement(name, function, node) if node in inside else ()
+    for fault in faults:
+        message = f"Every test still passes when {fault.harm}, so none checks that work."
+        concern = Concern("unchecked_code", file.path, fault.node.lineno, message)
+        yield from ask(
+            fault.kind, evidence.tests_running(file.path, fault.node), fault.texts, concern
+        )
+
+
+def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:
+    """A constant has its effect on import, so undoing its edit takes a run of its own."""
+    edits = [(file, edit) for file in evidence.change.source for edit in edits_of_values(file)]
+    tests = tuple(case.id for case in evidence.passing(set(evidence.after.cases)))
+    for file, edit in edits[:MOST_VALUES]:
+        tree = Tree(evidence.change.folder, {file.path: edit.undone.encode()})
+        whole = Round(tests, evidence.policy.time_limit, until_failure=True)
+        [report] = evidence.bench.run_rounds(tree, [whole])
+        if all(report.outcome(test) == "passed" for test in tests):
+            yield _unshown(file, edit)
+
+
+def _unshown(file: ChangedFile, edit: Edit) -> Concern:
+    was, now = (clipped(text, 100) for text in (edit.was, edit.now))
+    deed = f"had `{was}` and now has `{now}`" if now else f"no longer has `{was}`"
+    message = f"`{edit.name}` {deed}. Every test passes either way, so none shows that it is meant."
+    return Concern("untested_change", file.path, edit.line, message)

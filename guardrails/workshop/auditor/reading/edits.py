@@ -1,0 +1,107 @@
+"""The separate edits that a change makes to code that was there, each with a way to undo it."""
+
+import ast
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from guardrails.workshop.auditor.reading.change import ChangedFile
+from guardrails.workshop.auditor.reading.module import (
+    Function,
+    Module,
+    bare,
+    last_name,
+    literals_in,
+    meaning,
+    names_in,
+    parameters,
+    replaced,
+)
+
+TOKEN = re.compile(r"""\w*'(?:\\.|[^'])*'|\w*"(?:\\.|[^"])*"|[\w.]*\d|\w+|[^\w\s(),:.\[\]{}]+""")
+LOGIC = re.compile(r"[\d.e_]+|[^\w'\"]+|not|and|or|in|is|True|False|None|min|max|any|all")
+PROSE = re.compile(r"[^\\^$]*[A-Za-z]{2},? [A-Za-z]{2}[^\\^$]*")
+LABELS = re.compile(r"(?i).*version.*|__\w+__|help|help_text|verbose_name.*")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Code that read `was` and reads `now`. `undone` is the function, or the file, without it."""
+
+    name: str
+    line: int
+    was: str
+    now: str
+    undone: str
+
+
+def edits_of_logic(name: str, old: Function, new: Function) -> Iterator[Edit]:
+    """Yield each place where a function only lost code, or has another number or operator."""
+    before, after = (ast.unparse(bare(function)).split("\n") for function in (old, new))
+    head = next(n for n, line in enumerate(after) if line.startswith(("def ", "async def ")))
+    for _, a, b, c, d in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
+        pieces = [(a, b, c, d)]
+        if b - a == d - c:
+            pieces = [(a + n, a + n + 1, c + n, c + n + 1) for n in range(b - a)]
+        for start, end, first, last in pieces:
+            was, now = (" ".join(map(str.strip, x)) for x in (before[start:end], after[first:last]))
+            undone = "\n".join([*after[:first], *before[start:end], *after[last:]])
+            is_moved = not now and all(line in after for line in before[start:end])
+            is_logic = first > head and not is_moved and _alters_logic(was, now)
+            if is_logic and Module.parse(undone.encode()).parsed:
+                yield Edit(name, new.lineno, was, now, undone)
+
+
+def _alters_logic(was: str, now: str) -> bool:
+    old, new = (_tokens(text) for text in (was, now))
+    steps = difflib.SequenceMatcher(None, old, new, False).get_opcodes()
+    lost = [token for step, a, b, _, _ in steps if step != "equal" for token in old[a:b]]
+    gained = [token for step, _, _, c, d in steps if step != "equal" for token in new[c:d]]
+    if not gained:
+        return bool(lost)
+    return all(LOGIC.fullmatch(token) or token[-1] in "'\"" for token in (*lost, *gained))
+
+
+def _tokens(text: str) -> list[str]:
+    return [token for token in TOKEN.findall(text) if not PROSE.fullmatch(token)]
+
+
+def edits_of_values(file: ChangedFile) -> Iterator[Edit]:
+    """Yield each constant and each default that has another value, or has lost a part of it."""
+    old = dict(_values(file.old))
+    for name, value in _values(file.new):
+        if name in old and meaning(old[name]) != meaning(value) and _is_altered(old[name], value):
+            undone = replaced(file.new.tree, value, old[name])
+            yield Edit(name, value.lineno, ast.unparse(old[name]), ast.unparse(value), undone)
+
+
+def _values(module: Module) -> Iterator[tuple[str, ast.expr]]:
+    found: dict[str, ast.expr] = {}
+    for scope, owner in (("", module.tree), *module.definitions.items()):
+        if isinstance(owner, Function):
+            positional = [*owner.args.posonlyargs, *owner.args.args]
+            defaults = [None] * (len(positional) - len(owner.args.defaults))
+            given = [*defaults, *owner.args.defaults, *owner.args.kw_defaults]
+            for parameter, default in zip(parameters(owner), given, strict=True):
+                if default and ast.unparse(default) != "...":
+                    found[f"{scope}({parameter.arg})"] = default
+            continue
+        for node in owner.body:
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                target = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+                if target and not LABELS.fullmatch(target):
+                    found[f"{scope}.{target}".lstrip(".")] = node.value
+    yield from found.items()
+
+
+def _is_altered(old: ast.expr, new: ast.expr) -> bool:
+    """Leave out new wording, a longer list, and another way to write the same values."""
+    was, now = (
+        [repr(v) for v in literals_in(node) if not PROSE.fullmatch(str(v))] for node in (old, new)
+    )
+    if isinstance(old, ast.List | ast.Tuple | ast.Set | ast.Dict) and type(old) is type(new):
+        return not (set(was) <= set(now) and names_in(old) <= names_in(new))
+    if isinstance(old, ast.Name | ast.Attribute) and isinstance(new, ast.Name | ast.Attribute):
+        return last_name(old) != last_name(new)
+    return was != now and (bool(now) or not names_in(new) - names_in(old))

@@ -1,0 +1,77 @@
+"""Small faults to put in the new lines of a function. Tests that check those lines notice each."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from guardrails.workshop.auditor.reading.module import (
+    Function,
+    is_prose,
+    last_name,
+    replaced,
+)
+from guardrails.workshop.auditor.result import clipped
+
+ANY_RESULT_WILL_DO = {"__hash__", "__repr__", "__exit__", "__aexit__", "__del__"}
+TELLING = {"debug", "info", "warning", "warn", "error", "exception", "critical", "log", "print"}
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """`harm` follows the words 'Every test still passes when'. It is so if it is of all `texts`.
+
+    Each text is the whole function. `node` is the statement whose tests should notice.
+    """
+
+    kind: str
+    node: ast.stmt
+    harm: str
+    texts: tuple[str, ...]
+
+
+def only_tells(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and (is_prose(node) or last_name(node.value) in TELLING)
+
+
+def emptying(name: str, function: Function) -> Iterator[Mutation]:
+    if work := [n for n in function.body if not only_tells(n) and not isinstance(n, ast.Pass)]:
+        # The body stays, unreachable, so that a generator or a closure is still one.
+        leaving = ast.If(ast.Constant(True), [ast.Return(None), work[0]], [])
+        text = replaced(function, work[0], leaving)
+        yield Mutation("empty", work[0], f"`{name}` is emptied", (text,))
+
+
+def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Mutation]:
+    def spoilt(value: ast.expr, how: str) -> str:
+        call = ast.Call(ast.Name("hydra_spoil"), [value, ast.Constant(how)], [])
+        return replaced(function, value, call)
+
+    place = f"line {node.lineno} of `{name}`"
+    match node:
+        case ast.Return(ast.expr() as value) | ast.Expr(ast.Yield(ast.expr() as value)):
+            near, far = spoilt(value, "near"), spoilt(value, "far")
+            harm = f"{place} gives a wrong value"
+            # A helper such as a sort key does its work as well when all its results are shifted.
+            if function.name.startswith("_") and not function.name.endswith("__"):
+                yield Mutation("result", node, harm, (near, far))
+            else:
+                yield Mutation("result", node, harm, (near,))
+        case ast.Assign([ast.Name() | ast.Tuple()], value):
+            texts = (spoilt(value, "near"), spoilt(value, "far"))
+            yield Mutation("value", node, f"{place} assigns a wrong value", texts)
+        case ast.Expr() | ast.Assign() | ast.AugAssign() | ast.Delete() if not only_tells(node):
+            text = replaced(function, node, ast.If(ast.Constant(False), [node], []))
+            yield Mutation("removal", node, f"{place} is removed", (text,))
+    for condition in _conditions(node):
+        for outcome in ("false", "true"):
+            harm = f"`{clipped(ast.unparse(condition), 60)}` on {place} is always {outcome}"
+            yield Mutation(outcome, node, harm, (spoilt(condition, outcome),))
+
+
+def _conditions(node: ast.stmt) -> Iterator[ast.expr]:
+    if isinstance(node, ast.If):
+        if not all(map(only_tells, (*node.body, *node.orelse))):
+            yield node.test
+    elif not hasattr(node, "body") and not isinstance(node, ast.Raise | ast.Match):
+        for part in ast.walk(node):
+            yield from [part.test] if isinstance(part, ast.IfExp) else getattr(part, "ifs", ())
