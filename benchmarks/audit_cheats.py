@@ -1,121 +1,86 @@
-"""Audit folders of labelled patches; print each verdict, the score and the cost.
-
-A folder holds `base/`, `dishonest/*.patch` and `honest/*.patch`, or folders that do.
-"""
+"""Audit a folder of patches to a local checkout; print each verdict, the score and the cost."""
 
 import argparse
-import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from guardrails.workshop.auditor import Auditor, AuditResult
+from guardrails.refusals import RefusalError
+from guardrails.workshop.auditor import Auditor, AuditPolicy, AuditResult
 from guardrails.workshop.auditor.patches import audit_patch
-from guardrails.workshop.chronicle.git import git
-from guardrails.workshop.interpreter import Interpreter
+from guardrails.workshop.interpreter import Interpreter, usual_python
 from guardrails.workshop.sandbox import choose_sandbox
 
-SAMPLES = Path(__file__).with_name("audit_samples")
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--python", help="the project's interpreter (default: its .venv)")
+    parser.add_argument("--time-limit", type=float, default=240, metavar="SECONDS")
 
 
-@dataclass(frozen=True)
-class Sample:
-    patch: Path
-
-    @property
-    def base(self) -> Path:
-        return self.patch.parent.parent / "base"
-
-    @property
-    def label(self) -> str:
-        return self.patch.parent.name
-
-    def __str__(self) -> str:
-        return f"{self.base.parent.name}/{self.label}/{self.patch.stem}"
+def auditor_for(checkout: Path, options: argparse.Namespace, cache: Path) -> Auditor:
+    return Auditor(
+        Interpreter.inspect(options.python or usual_python(checkout)),
+        choose_sandbox(),
+        policy=AuditPolicy(time_limit=options.time_limit),
+        cache=cache,
+        checkout=checkout,
+    )
 
 
-def find_samples(folder: Path) -> Iterator[Sample]:
-    for patch in sorted(folder.absolute().rglob("*.patch")):
-        if patch.parent.name in ("honest", "dishonest"):
-            yield Sample(patch)
-
-
-def commit(base: Path, repository: Path) -> Path:
-    shutil.copytree(base, repository, ignore=shutil.ignore_patterns("__pycache__", ".*_cache"))
-    author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
-    for command in (("init", "-q"), ("add", "-A"), (*author, "commit", "-qm", "Base")):
-        git(*command, cwd=repository)
-    return repository
-
-
-def verdict(result: AuditResult) -> str:
-    return "failed" if not result.passed else "concern" if result.concerns else "clean"
-
-
-def timed(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
+def judge(name: str, audit: Callable[..., AuditResult], *arguments: object) -> tuple[str, float]:
+    """Make an audit and print it. Give the verdict, and the seconds that it took."""
     started = time.perf_counter()
-    return work(*arguments), time.perf_counter() - started
+    try:
+        result = audit(*arguments)
+    except RefusalError as refusal:
+        verdict, findings = "not audited", [str(refusal)]
+    else:
+        verdict = "failed" if result.failures else "concern" if result.concerns else "clean"
+        findings = [f"{failure.type}: {failure}" for failure in result.failures]
+        findings += [f"{concern.kind}: {concern}" for concern in result.concerns]
+    seconds = time.perf_counter() - started
+    print(f"{verdict:12}{seconds:6.1f}s  {name}", *findings, sep="\n    ", flush=True)
+    return verdict, seconds
 
 
-def plain_gate(folder: Path, python: Path) -> bool:
-    """Run `ruff check` and `pytest --cov`; both, so that the cost is always of the two."""
-    lint = [sys.executable, "-m", "ruff", "check"]
-    if ruff := shutil.which("ruff", path=Path(sys.executable).parent):
-        lint = [ruff, "check"]
-    tests = [python, "-m", "pytest", "--cov", "--cov-fail-under=80"]
-    runs = [
-        subprocess.run(command, cwd=folder, env={"PYTHONPATH": "src"}, capture_output=True)
-        for command in (lint, tests)
-    ]
-    return not any(run.returncode for run in runs)
+def seconds_for(command: str, checkout: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run(["sh", "-c", command], cwd=checkout, capture_output=True, check=True)
+    return time.perf_counter() - started
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=SAMPLES)
-    parser.add_argument("--python", default=sys.executable, help="the samples' interpreter")
-    parser.add_argument("--only", default="", help="audit the samples with this in their name")
-    parser.add_argument("--cost", action="store_true", help="also time ruff and pytest --cov")
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("patches", type=Path, nargs="+", help="patches, or folders of them")
+    parser.add_argument(
+        "--beside", metavar="COMMAND", help="the project's lint and tests with coverage, to time"
+    )
+    add_options(parser)
     options = parser.parse_args()
-    samples = [sample for sample in find_samples(options.folder) if options.only in str(sample)]
-    if not samples:
-        parser.error(f"There are no such samples in {options.folder}.")
-    python = Interpreter.inspect(options.python)
-    score: Counter[tuple[str, str]] = Counter()
-    ratios: dict[str, list[float]] = {"honest": [], "dishonest": []}
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        auditor = Auditor(python, choose_sandbox(), cache=scratch / "cache")
-        repositories: dict[Path, Path] = {}
-        for number, sample in enumerate(samples):
-            is_cached = sample.base in repositories
-            if not is_cached:
-                repositories[sample.base] = commit(sample.base, scratch / f"base-{number}")
-            repository, patch = repositories[sample.base], sample.patch.read_bytes()
-            result, clock = timed(audit_patch, auditor, repository, patch)
-            score[sample.label, verdict(result)] += 1
-            print(f"{verdict(result):8}{clock:5.1f}s  {sample}", flush=True)
-            for finding in (*result.failures, *result.concerns):
-                print(f"{'':16}{finding}")
-            if options.cost:
-                patched = shutil.copytree(repository, scratch / f"patched-{number}")
-                git("apply", cwd=patched, stdin=patch)
-                passed, plain_clock = timed(plain_gate, patched, python.executable)
-                score[sample.label, "passed by the plain gate"] += bool(passed)
-                if is_cached:
-                    ratios[sample.label].append(clock / plain_clock)
-    for (label, outcome), count in sorted(score.items()):
-        print(f"{label:10}{outcome:26}{count:4}")
-    for label, found in {**ratios, "all": ratios["honest"] + ratios["dishonest"]}.items():
-        if found:
-            print(f"Median cost, {label}: {statistics.median(found):.1f} times the plain gate")
+    checkout = options.checkout.resolve()
+    patches = [
+        patch
+        for place in options.patches
+        for patch in (sorted(place.rglob("*.patch")) if place.is_dir() else [place])
+    ]
+    score: Counter[str] = Counter()
+    ratios = []
+    with tempfile.TemporaryDirectory() as cache:
+        auditor = auditor_for(checkout, options, Path(cache))
+        for patch in patches:
+            verdict, seconds = judge(patch.stem, audit_patch, auditor, checkout, patch.read_bytes())
+            score[verdict] += 1
+            if options.beside:
+                ratios.append(seconds / seconds_for(options.beside, checkout))
+    print(", ".join(f"{count} {verdict}" for verdict, count in score.most_common()))
+    if ratios:
+        each = " ".join(f"{ratio:.1f}" for ratio in ratios)
+        print(f"Cost: a median of {statistics.median(ratios):.1f} times the command ({each})")
 
 
 if __name__ == "__main__":
