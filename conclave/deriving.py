@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from conclave import rules
-from conclave.integrity import add_alert, add_check, end_alert
+from conclave.integrity import add_alert, add_check, end_alert, prolong_alert
 from conclave.models import Alert
 from guardrails.accounts.models import Agent
 from guardrails.autonomy.events import ClaimMismatch, LevelOverridden
@@ -153,8 +153,10 @@ def _count_raises(agent: Agent, event: Event, record: Recorder) -> None:
         return
     _end_lapsed(event.at, record)
     until = rules.too_many_raises_until([each.at for each in newest])
-    standing = agent.alerts.filter(resolved_at=None).exclude(lapses_at=None)
-    if until and not standing.update(lapses_at=until):
+    standing = agent.alerts.filter(resolved_at=None).exclude(lapses_at=None).first()
+    if until and standing:
+        prolong_alert(standing, record, until=until)
+    elif until:
         add_alert(
             agent,
             record,

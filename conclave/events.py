@@ -44,10 +44,19 @@ class AlertRaised(ConclaveEvent, kind="override.anti_success_alert"):
     kind: str
     description: str
     raised_at: datetime
+    lapses_at: datetime | None = None
 
     def sentence(self, actor: str, subject: str) -> str:
         alert = f"the anti-success alert '{self.kind}' about {self.about}"
         return f"{actor} raised {alert}{saying(self.description)}"
+
+
+class AlertProlonged(ConclaveEvent, kind="override.anti_success_prolonged"):
+    kind: str
+    lapses_at: datetime
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"The alert '{self.kind}' about {self.about} stands longer, after another raise"
 
 
 class AlertResolved(ConclaveEvent, kind="override.anti_success_resolved"):

@@ -59,10 +59,16 @@ def add_alert(
 ) -> Alert:
     said: dict[str, Any] = {"kind": kind, "description": description, "raised_at": raised_at}
     alert = Alert(agent=agent, lapses_at=lapses_at, **said)
-    event = record(events.AlertRaised, alert, agent=alert.agent_name, **said)
+    event = record(events.AlertRaised, alert, agent=alert.agent_name, **said, lapses_at=lapses_at)
     alert.event_seq, alert.raised_by = event.seq, event.actor
     alert.save(force_insert=True)
     return alert
+
+
+def prolong_alert(alert: Alert, record: Recorder, *, until: datetime) -> None:
+    alert.lapses_at = until
+    alert.save()
+    record(events.AlertProlonged, alert, agent=alert.agent_name, kind=alert.kind, lapses_at=until)
 
 
 def end_alert(alert: Alert, record: Recorder, *, reason: str, resolved_at: datetime) -> None:

@@ -1,96 +1,99 @@
-"""What verification compares with the ledger, so that nobody quietly edits a failure or a vote."""
+from django.db.models import Max, Q
 
-from datetime import datetime
-
-from conclave.models import Alert, IntegrityCheck, Placement
+from conclave import events
+from conclave.deriving import FREQUENT_RAISES
+from conclave.models import Alert, IntegrityCheck, Placement, Vote
 from conclave.rules import REVIEW_PERIOD, Choice
-from guardrails.rules.verifying import Content
-from guardrails.verification.replay import Facts
-from guardrails.verification.tables import Table, quoted
-
-CHECK_FIELDS = ("kind", "description", "occurred_at")
-ALERT_FIELDS = ("kind", "description", "raised_at")
-ITEM_FIELDS = ("trigger_type", "payload", "round", "due_at", "deferred_at", "decided_at")
+from guardrails.ledger.labels import SYSTEM, name_in
+from guardrails.ledger.replay import UNKNOWN, Entry, Rows, replays
+from guardrails.ledger.tables import NEVER, Table
 
 
-def _stored(row: IntegrityCheck | Alert | Placement, *names: str) -> Facts:
-    return {"agent": row.agent_name} | {name: getattr(row, name) for name in ("event_seq", *names)}
+def _evidence_offset(item: Placement) -> int:
+    """How far `evidence_after` is from the failure that placed the item, or else its own event."""
+    failures = IntegrityCheck.objects.filter(id__in=item.payload.get("failure_event_ids") or [])
+    placed_by: int = failures.aggregate(last=Max("event_seq", default=item.event_seq - 1))["last"]
+    return item.evidence_after - placed_by
 
 
-def _begun(event: Content, *names: str) -> Facts:
-    return quoted(event, "agent", *names) | {"event_seq": event["seq"]}
+Table(IntegrityCheck, live=NEVER)
+Table(Alert, live=Q(resolved_at=None))
+Table(Placement, read={"evidence_after": _evidence_offset})
+Table(Vote, key="event_seq")
 
 
-def _stored_check(check: IntegrityCheck) -> Facts:
-    outcome = "passed" if check.passed else "failed"
-    return _stored(check, *CHECK_FIELDS, "reported_by") | {"outcome": outcome}
+@replays
+def _checked(event: Entry[events.CheckRecorded], rows: Rows) -> None:
+    rows.add(
+        IntegrityCheck,
+        event.name,
+        **event.quote("agent", "kind", "description", "occurred_at", "source", "source_seq"),
+        passed=isinstance(event.data, events.IntegrityPassed),
+        event_seq=event.seq,
+        recorded_at=event.at,
+        reported_by=event.actor,
+    )
 
 
-def _check_after(event: Content, _: Facts) -> Facts:
-    outcome = event["kind"].removeprefix("integrity.")
-    return _begun(event, *CHECK_FIELDS) | {"reported_by": event["actor"], "outcome": outcome}
+@replays
+def _alert_raised(event: Entry[events.AlertRaised], rows: Rows) -> None:
+    raised = event.quote("agent", "kind", "description", "raised_at", "lapses_at")
+    if (event.actor, event.data.kind) == (SYSTEM.label, FREQUENT_RAISES):
+        raised["lapses_at"] = event.data.lapses_at or UNKNOWN
+    rows.add(Alert, event.name, **raised, event_seq=event.seq, raised_by=event.actor)
 
 
-def _stored_alert(alert: Alert) -> Facts:
-    facts = _stored(alert, *ALERT_FIELDS, "raised_by", "resolved_at")
-    return facts | {"resolved_by": alert.resolved_by or None, "reason": alert.resolution or None}
+@replays
+def _alert_prolonged(event: Entry[events.AlertProlonged], rows: Rows) -> None:
+    rows.change(Alert, event.name, lapses_at=event.data.lapses_at)
 
 
-def _alert_after(event: Content, _: Facts) -> Facts:
-    if event["kind"] == "override.anti_success_resolved":
-        return quoted(event, "resolved_at", "reason") | {"resolved_by": event["actor"]}
-    return _begun(event, *ALERT_FIELDS) | {"raised_by": event["actor"]}
+@replays
+def _alert_resolved(event: Entry[events.AlertResolved], rows: Rows) -> None:
+    resolved = {"resolved_by": event.actor, "resolution": event.data.reason}
+    rows.change(Alert, event.name, resolved_at=event.data.resolved_at, **resolved)
 
 
-def _stored_item(item: Placement) -> Facts:
-    votes = item.votes.all()
-    facts = _stored(item, *ITEM_FIELDS, "lifted_at")
-    for vote in votes:
-        facts |= _vote(vote.event_seq, vote.person.label, vote.round, vars(vote))
-    return facts | {"decision": item.decision or None, "votes": len(votes)}
+@replays
+def _placed(event: Entry[events.ItemPlaced], rows: Rows) -> None:
+    rows.add(
+        Placement,
+        event.name,
+        **event.quote("agent", "trigger_type"),
+        event_seq=event.seq,
+        payload=event.signed_data,
+        placed_at=event.at,
+        evidence_after=0,
+        due_at=event.at + REVIEW_PERIOD,
+    )
 
 
-def _item_after(event: Content, known: Facts) -> Facts:
-    data, at = event["data"], event["at"]
-    match event["kind"].removeprefix("cessation."):
-        case "agenda_placement":
-            due_at = datetime.fromisoformat(at) + REVIEW_PERIOD
-            facts = {"payload": data, "due_at": due_at, "round": 1, "votes": 0}
-            return _begun(event, "trigger_type") | facts
-        case "voted":
-            vote = _vote(event["seq"], event["actor"], known["round"], data)
-            return vote | {"votes": known["votes"] + 1}
-        case "deferred":
-            return {"deferred_at": at, "due_at": data["due_at"], "round": known["round"] + 1}
-        case "decided":
-            round_ = known["round"] + (data["decision"] == Choice.RESTRICT)
-            return {"decided_at": at, "decision": data["decision"], "round": round_}
-        case "restriction_lifted":
-            return {"lifted_at": at}
-    return {}
+@replays
+def _voted(event: Entry[events.ItemVoted], rows: Rows) -> None:
+    rows.add(
+        Vote,
+        event.seq,
+        **event.quote("choice", "rationale", "days"),
+        placement=event.name,
+        person=name_in(event.actor),
+        round=rows.get(Placement, event.name)["round"],
+        at=event.at,
+    )
 
 
-def _vote(seq: int, person: str, round_: int, said: Facts) -> Facts:
-    days = f" {said['days']} days" if said["days"] else ""
-    vote = f"{said['choice']}{days}, by {person} in round {round_} ({said['rationale']})"
-    return {f"the vote of event {seq}": vote}
+@replays
+def _deferred(event: Entry[events.ItemDeferred], rows: Rows) -> None:
+    round_ = rows.get(Placement, event.name)["round"] + 1
+    rows.change(Placement, event.name, deferred_at=event.at, due_at=event.data.due_at, round=round_)
 
 
-CHECKS = Table(
-    rows=IntegrityCheck.objects.select_related("agent"),
-    begun_by=("integrity.passed", "integrity.failed"),
-    stored=_stored_check,
-    after=_check_after,
-)
-ALERTS = Table(
-    rows=Alert.objects.select_related("agent"),
-    begun_by=("override.anti_success_alert",),
-    stored=_stored_alert,
-    after=_alert_after,
-)
-ITEMS = Table(
-    rows=Placement.objects.select_related("agent").prefetch_related("votes__person"),
-    begun_by=("cessation.agenda_placement",),
-    stored=_stored_item,
-    after=_item_after,
-)
+@replays
+def _decided(event: Entry[events.ItemDecided], rows: Rows) -> None:
+    round_ = rows.get(Placement, event.name)["round"] + (event.data.decision == Choice.RESTRICT)
+    decided = {"decision": event.data.decision, "decided_at": event.at, "decided_seq": event.seq}
+    rows.change(Placement, event.name, **decided, round=round_)
+
+
+@replays
+def _lifted(event: Entry[events.RestrictionLifted], rows: Rows) -> None:
+    rows.change(Placement, event.name, lifted_at=event.at)

@@ -4,17 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from guardrails.rules.autonomy import AutonomyLevel
-from guardrails.rules.events import Changes, EventData, changed
+from guardrails.rules.events import Changes, EventData, Fingerprinted, changed
 
 
-class PersonAdded(EventData, kind="person.added"):
+class PersonAdded(Fingerprinted, kind="person.added"):
     role: str
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} added {subject} with the role {self.role}"
 
 
-class PersonInvited(EventData, kind="person.invited"):
+class PersonInvited(Fingerprinted, kind="person.invited"):
     expires_at: datetime
 
     def sentence(self, actor: str, subject: str) -> str:
@@ -22,17 +22,17 @@ class PersonInvited(EventData, kind="person.invited"):
         return f"{actor} made a one-time link for {whom}"
 
 
-class PersonJoined(EventData, kind="person.joined"):
+class PersonJoined(Fingerprinted, kind="person.joined"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{subject} set a password with a one-time link"
 
 
-class PasswordChanged(EventData, kind="person.password_changed"):
+class PasswordChanged(Fingerprinted, kind="person.password_changed"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{subject} changed their password"
 
 
-class PasswordReset(EventData, kind="person.password_reset"):
+class PasswordReset(Fingerprinted, kind="person.password_reset"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} reset {subject}'s password"
 
@@ -45,7 +45,7 @@ class RoleChanged(EventData, kind="person.role_changed"):
         return f"{actor} changed {subject}'s role from {self.old} to {self.new}"
 
 
-class PersonLinked(EventData, kind="person.linked"):
+class PersonLinked(Fingerprinted, kind="person.linked"):
     issuer: str
     known_as: str
 
@@ -61,12 +61,12 @@ class RoleKept(EventData, kind="person.role_kept"):
         return f"{subject} stays the last admin, though their groups make them a {self.wanted}"
 
 
-class PersonShutOut(EventData, kind="person.shut_out"):
+class PersonShutOut(Fingerprinted, kind="person.shut_out"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{subject} is in no permitted group, and lost their sessions and tokens"
 
 
-class PersonRemoved(EventData, kind="person.removed"):
+class PersonRemoved(Fingerprinted, kind="person.removed"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} removed {subject}"
 
@@ -99,7 +99,7 @@ class KeyEvent(EventData):
     purpose: str
 
 
-class KeyIssued(KeyEvent, kind="key.issued"):
+class KeyIssued(KeyEvent, Fingerprinted, kind="key.issued"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} issued a key for {subject}"
 

@@ -7,6 +7,7 @@ from guardrails.accounts.keys import revoke_all_keys
 from guardrails.accounts.models import Identity, Person, Role
 from guardrails.accounts.people import create_person, has_admin
 from guardrails.ledger.labels import System
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import require_name
@@ -99,7 +100,13 @@ def _link(person: Person, vouched: Vouched, record: Recorder) -> None:
     Identity.objects.update_or_create(
         person=person, defaults={"issuer": vouched.issuer, "subject": vouched.subject}
     )
-    record(events.PersonLinked, person, issuer=vouched.issuer, known_as=vouched.subject)
+    record(
+        events.PersonLinked,
+        person,
+        issuer=vouched.issuer,
+        known_as=vouched.subject,
+        fingerprints=fingerprints(person),
+    )
 
 
 def _align(person: Person, role: str, record: Recorder) -> Admitted:
@@ -122,7 +129,7 @@ def _shut_out(person: Person, record: Recorder) -> None:
     _align(person, Role.VIEWER, record)
     _end_password_and_sessions(person)
     revoke_all_keys(person, record)
-    record(events.PersonShutOut, person)
+    record(events.PersonShutOut, person, fingerprints=fingerprints(person))
 
 
 def _end_password_and_sessions(person: Person) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -12,6 +13,7 @@ from guardrails.accounts.models import Account, Actor, Agent, Key, Person
 from guardrails.accounts.operations import issuing_for, revoking
 from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.prepared import Prepared
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import require_line
@@ -83,7 +85,7 @@ def grant_key(owner: Account, record: Recorder, *, purpose: str = "") -> IssuedK
         digest=hashed(secret),
         created_at=record.now,
     )
-    _record(events.KeyIssued, key, record)
+    _record(events.KeyIssued, key, record, fingerprints=fingerprints(key))
     return IssuedKey(key, secret)
 
 
@@ -107,6 +109,6 @@ def _revoke(key: Key, record: Recorder) -> None:
     _record(events.KeyRevoked, key, record)
 
 
-def _record(kind: type[events.KeyEvent], key: Key, record: Recorder) -> None:
+def _record(kind: type[events.KeyEvent], key: Key, record: Recorder, **data: Any) -> None:
     agent = key.agent.name if key.agent else None
-    record(kind, key.owner, key=key.id, purpose=key.purpose, agent=agent)
+    record(kind, key.owner, key=key.id, purpose=key.purpose, agent=agent, **data)

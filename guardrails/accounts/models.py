@@ -2,6 +2,7 @@ import uuid
 from datetime import datetime
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.hashers import check_password
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
@@ -60,6 +61,10 @@ class Person(Named, AbstractBaseUser):
 
     class Meta(Named.Meta):
         verbose_name_plural = "people"
+
+    def check_password(self, raw_password: str) -> bool:
+        """Django would also store a stronger hash, with no event, which verification reports."""
+        return check_password(raw_password, self.password)
 
 
 class AgentPolicy(models.Model):

@@ -22,6 +22,7 @@ from guardrails.accounts.operations import (
 )
 from guardrails.accounts.roles import PEOPLE
 from guardrails.ledger.labels import SHELL, SYSTEM
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_name
@@ -53,7 +54,7 @@ def reset_password(*, person: Person, revoke_tokens: bool = False, actor: Actor)
             raise ConflictError(objection, code="single_sign_on")
         person.set_unusable_password()
         person.save()
-        record(events.PasswordReset, person)
+        record(events.PasswordReset, person, fingerprints=fingerprints(person))
         if revoke_tokens:
             revoke_all_keys(person, record)
         return Invited(person, _invite(person, record))
@@ -94,7 +95,7 @@ def accept_invitation(*, secret: str, password: str, name: str = "") -> Person:
         invitation.delete()
         person.password = encoded
         person.save()
-        record(events.PersonJoined, person)
+        record(events.PersonJoined, person, fingerprints=fingerprints(person))
     return person
 
 
@@ -106,7 +107,7 @@ def change_password(*, person: Person, old: str, new: str) -> None:
         _require_active(person)
         person.password = encoded
         person.save()
-        record(events.PasswordChanged, person)
+        record(events.PasswordChanged, person, fingerprints=fingerprints(person))
 
 
 def change_role(*, person: Person, role: str, actor: Actor) -> Person:
@@ -132,7 +133,7 @@ def remove_person(*, person: Person, actor: Actor) -> Person:
         person.save()
         person.invitations.all().delete()
         revoke_all_keys(person, record)
-        record(events.PersonRemoved, person)
+        record(events.PersonRemoved, person, fingerprints=fingerprints(person))
     return person
 
 
@@ -140,7 +141,7 @@ def create_person(name: str, role: str, record: Recorder) -> Person:
     person = Person(name=require_free_name(Person, name), role=_require_role(role))
     person.set_unusable_password()
     person.save()
-    record(events.PersonAdded, person, role=role)
+    record(events.PersonAdded, person, role=role, fingerprints=fingerprints(person))
     return person
 
 
@@ -148,8 +149,15 @@ def _invite(person: Person | None, record: Recorder) -> str:
     secret = secrets.token_urlsafe(32)
     expires_at = record.now + INVITATION_LIFE
     Invitation.objects.filter(person=person).delete()
-    Invitation.objects.create(person=person, digest=hashed(secret), expires_at=expires_at)
-    record(events.PersonInvited, person or SYSTEM, expires_at=expires_at)
+    invitation = Invitation.objects.create(
+        person=person, digest=hashed(secret), expires_at=expires_at
+    )
+    record(
+        events.PersonInvited,
+        person or SYSTEM,
+        expires_at=expires_at,
+        fingerprints=fingerprints(invitation),
+    )
     return secret
 
 

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.events import EventData, saying
 
 
@@ -39,6 +40,7 @@ class ApprovalApproved(ApprovalEnded, kind="approval.approved"):
     approvers: list[str]
     comment: str
     self_approved: bool
+    level: AutonomyLevel | None = None  # of the agent, for an action
 
     def sentence(self, actor: str, subject: str) -> str:
         own = ", their own request, which nobody else could approve" if self.self_approved else ""

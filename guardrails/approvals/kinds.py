@@ -1,7 +1,7 @@
 """What the queue needs to know of a kind of request. An app registers its kinds in `ready()`."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from guardrails.approvals.models import Approval
 from guardrails.ledger.writing import Recorder
@@ -14,6 +14,17 @@ class Kind(ABC):
     def required_approvals(self, approval: Approval) -> int:
         """Asked at each approval, so that a tightened policy binds requests already waiting."""
         return approval.agent.required_approvals
+
+    @abstractmethod
+    def rebuild(self, approval: Approval) -> dict[str, Any]:
+        """The fields of the request, read again from the rows that `take_effect` will act on.
+
+        Approving is refused if they give another digest. Leave out what is only wording.
+        """
+
+    def approval_data(self, approval: Approval) -> dict[str, Any]:
+        """More data for the event `approval.approved`."""
+        return {}
 
     @abstractmethod
     def staleness(self, approval: Approval) -> str | None:

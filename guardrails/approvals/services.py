@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
+
 from guardrails.accounts.models import Actor, Agent, Person
 from guardrails.approvals import events
 from guardrails.approvals.kinds import kind_of
@@ -12,6 +14,8 @@ from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
 from guardrails.approvals.queries import approval_objection, approvers, ending, required_approvals
 from guardrails.ledger.labels import SYSTEM
+from guardrails.ledger.tables import comparable
+from guardrails.ledger.vouching import AlteredError, require_as_recorded
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, ForbiddenError, ThrottledError
 from guardrails.rules import chain
@@ -42,9 +46,7 @@ def open_request(
         kind=kind,
         summary=summary,
         request=chain.plain(request),
-        digest=chain.digest(
-            {"id": identity, "kind": kind, "agent": agent.name, "request": request}
-        ),
+        digest=_digest(identity, kind, agent, request),
         requested_by=record.actor.label,
         created_at=record.now,
         expires_at=record.now + timedelta(seconds=agent.approval_expiry_seconds),
@@ -70,6 +72,7 @@ def approve(*, approval: Approval, digest: str, comment: str = "", actor: Actor)
                 "The digest is not this request's, so this is not what you read. Read it again.",
                 code="digest_mismatch",
             )
+        _require_unaltered(approval)
         if objection := approval_objection(approval, actor):
             raise ForbiddenError(objection, code="own_request")
         if reason := kind_of(approval).staleness(approval):
@@ -85,6 +88,7 @@ def approve(*, approval: Approval, digest: str, comment: str = "", actor: Actor)
             "self_approved": approval.requested_by == actor.label,
         }
         if len(approvers(approval)) >= required_approvals(approval):
+            said |= kind_of(approval).approval_data(approval)
             end_request(approval, Status.APPROVED, record, **said)
         elif is_new:
             required = required_approvals(approval)
@@ -143,6 +147,27 @@ def end_request(
         kind_of(approval).take_effect(approval, record)
     else:
         kind_of(approval).refused(approval, record)
+
+
+def _require_unaltered(approval: Approval) -> None:
+    """The request and its endorsements are as signed, and its rows still say what it says."""
+    require_as_recorded(
+        [approval], Approval.objects.filter(pk=approval.pk), approval.endorsements.all()
+    )
+    try:
+        live = kind_of(approval).rebuild(approval)
+    except ObjectDoesNotExist:
+        raise AlteredError("What this request is about is no longer stored.") from None
+    # A request from an older release lacks the fields that were added since.
+    request = {name: live.get(name, asked) for name, asked in approval.request.items()}
+    if _digest(approval.id, approval.kind, approval.agent, request) != approval.digest:
+        names = [n for n in request if comparable(request[n]) != comparable(approval.request[n])]
+        raise AlteredError(f"Its rows differ from the request in {', '.join(names)}.")
+
+
+def _digest(identity: uuid.UUID, kind: str, agent: Agent, request: Mapping[str, Any]) -> str:
+    asked = {"id": identity, "kind": kind, "agent": agent.name, "request": comparable(request)}
+    return chain.digest(asked)
 
 
 def _about(approval: Approval) -> dict[str, Any]:

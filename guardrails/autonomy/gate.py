@@ -24,11 +24,13 @@ from guardrails.autonomy.titles import plain_summary
 from guardrails.ledger.models import Event
 from guardrails.ledger.prepared import Prepared, insert_one
 from guardrails.ledger.queries import events_about, time_lost_after
+from guardrails.ledger.vouching import require_as_recorded
 from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
 from guardrails.rules.text import require_line, require_text
+from guardrails.rules.verifying import sha256
 
 LARGEST_DETAILS = 64 * 1024  # bytes of canonical JSON
 LONGEST_SESSION = 256
@@ -99,6 +101,7 @@ def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
     with CLAIM.writing(actor, action) as record:
         action.refresh_from_db()
         approval = _require_approved(action)
+        _require_as_recorded(action, approval)
         claimed_digest = _digest(details)
         if claimed_digest != action.details_digest:
             record(events.ClaimMismatch, action, **_about(action), claimed_digest=claimed_digest)
@@ -165,6 +168,18 @@ class ActionKind(Kind):
             return approval.agent.required_approvals
         return max(approval.agent.required_approvals, asking_again(action).judge().approvals)
 
+    def rebuild(self, approval: Approval) -> dict[str, Any]:
+        action = approval.action
+        _require_as_recorded(action, approval)
+        return {
+            "id": action.id,
+            "action": action.name,
+            "details_digest": sha256(action.details_json),
+        }
+
+    def approval_data(self, approval: Approval) -> dict[str, Any]:
+        return {"level": effective_level(approval.agent)}
+
     def staleness(self, approval: Approval) -> str | None:
         now = asking_again(approval.action).judge()
         return now.reason if now.answer is Answer.DENIED else None
@@ -193,6 +208,11 @@ def _require_approved(action: Action) -> Approval:
     if approval.status != Status.APPROVED:
         raise ConflictError(ending(approval), code=approval.status)
     return approval
+
+
+def _require_as_recorded(action: Action, approval: Approval) -> None:
+    stored = Action.objects.filter(pk=action.pk), Approval.objects.filter(pk=approval.pk)
+    require_as_recorded([action, approval], *stored)
 
 
 def _canonical(details: Any) -> str:

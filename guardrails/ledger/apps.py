@@ -7,3 +7,4 @@ class LedgerConfig(AppConfig):
 
     def ready(self) -> None:
         autodiscover_modules("events")
+        autodiscover_modules("verified")

@@ -33,4 +33,5 @@ def wake(task: "Task[Any, Any]", *args: Any) -> None:
         except (KombuError, OSError) as error:
             logger.warning("The broker did not take %s: %s", task.name, error)
 
-    transaction.on_commit(send)
+    # The write is stored by then, so no failure here may reach its caller as if it were not.
+    transaction.on_commit(send, robust=True)

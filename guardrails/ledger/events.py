@@ -49,6 +49,14 @@ class FaultCleared(EventData, kind="ledger.fault_cleared"):
         return f"Verification no longer finds this fault: {self.reason}"
 
 
+class StateRecorded(EventData, kind="ledger.state_recorded"):
+    rows: Mapping[str, Mapping[str, Any]]  # for each row, as "table key", the values
+    completes: Sequence[str]  # the tables whose rows are now all in the ledger
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return "After an upgrade, the console recorded stored values that older events leave out"
+
+
 class WitnessAdded(EventData, kind="ledger.witness_added"):
     key_id: str
     public_key: str

@@ -1,3 +1,4 @@
+import secrets
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
@@ -87,6 +88,15 @@ class Head(models.Model):
 
     def __str__(self) -> str:
         return f"head at #{self.seq}"
+
+
+class Salt(models.Model):
+    """The key of fingerprints. It is in no export, so an export cannot confirm a guessed secret."""
+
+    value = models.CharField(max_length=64, default=secrets.token_hex)
+
+    def __str__(self) -> str:
+        return "the salt of fingerprints"
 
 
 class Cursor(models.Model):

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from guardrails.ledger.tables import fingerprints
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.models import Attempt
 from guardrails.playbooks.premises import Premises
@@ -38,7 +39,11 @@ def check_code_quality(turn: Turn, *, files: list[str], check_types: list[str]) 
     with turn.writing() as record:
         attempt.audit, attempt.passed = result.to_dict(), result.passed
         attempt.audit_seq = record(
-            events.RunAudited, run, **progress.about(run), **_facts(attempt, result)
+            events.RunAudited,
+            run,
+            **progress.about(run),
+            **_facts(attempt, result),
+            fingerprints=fingerprints(attempt, "audit"),
         ).seq
         attempt.save()
         if result.sandbox == "unconfined":

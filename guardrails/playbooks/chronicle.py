@@ -178,8 +178,9 @@ def _replay(turn: Turn, attempt: Attempt) -> None:
     pack = mirror.pack(base, tree)
     with turn.writing() as record:
         workspaces.keep(moved, record, pack=pack)
+        turn.stored(moved)
         progress.log(run, record, f"The base has moved to {base[:10]}; auditing the change again.")
         record(events.RunReplayed, run, **progress.about(run), base=base, tree=tree)
-        turn.count_step(record, ok=False)
         run.base, run.sealing, run.branch, run.approval = base, "", "", None
         run.phase = run.playbook.phase_calling(AUDIT).id
+        turn.count_step(record, ok=False)

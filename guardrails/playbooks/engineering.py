@@ -58,6 +58,7 @@ def write_code(turn: Turn, *, prompt: str, target_files: list[str], context: str
     with turn.writing() as record:
         run.patch = b""
         workspaces.keep(attempt, record, pack=pack)
+        turn.stored(attempt)
         status = "success" if files else "no_change"
         written = {"modified_files": files, "status": status, "summary": attempt.summary}
         note = f"Attempt {attempt.number} changed {_named(files)}."
@@ -70,6 +71,7 @@ def manifest_reality(turn: Turn, *, files: list[str]) -> None:
     staged = stage(turn.premises.mirror, attempt, seconds=turn.seconds)
     with turn.writing() as record:
         attempt.save()
+        turn.stored(attempt, "files", "diff", "diff_is_cut")
         turn.finish(record, ok=True, note=staged["message"], value=staged)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from guardrails.rules.autonomy import AutonomyLevel
-from guardrails.rules.events import Changes, EventData, approved_by, changed, saying
+from guardrails.rules.events import Changes, EventData, Fingerprinted, approved_by, changed, saying
 
 
 class ProjectEvent(EventData):
@@ -16,7 +16,7 @@ class ProjectEvent(EventData):
         return "its base is ready" if self.ready else "there is something to mend"
 
 
-class ProjectRegistered(ProjectEvent, kind="project.registered"):
+class ProjectRegistered(ProjectEvent, Fingerprinted, kind="project.registered"):
     repository: str
     base: str
     python: str
@@ -27,7 +27,7 @@ class ProjectRegistered(ProjectEvent, kind="project.registered"):
         return f"{actor} registered the project {subject} for {self.agent}; {self.readiness}"
 
 
-class ProjectChanged(ProjectEvent, kind="project.changed"):
+class ProjectChanged(ProjectEvent, Fingerprinted, kind="project.changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
@@ -35,7 +35,7 @@ class ProjectChanged(ProjectEvent, kind="project.changed"):
         return f"{actor} changed {settings} of {subject}; {self.readiness}"
 
 
-class ProjectTried(ProjectEvent, kind="project.tried"):
+class ProjectTried(ProjectEvent, Fingerprinted, kind="project.tried"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} tried {subject} again; {self.readiness}"
 
@@ -87,7 +87,7 @@ class RunEvent(EventData):
     feature_name: str
 
 
-class RunRequested(RunEvent, kind="run.requested"):
+class RunRequested(RunEvent, Fingerprinted, kind="run.requested"):
     intent: str
     playbook_id: str
     playbook_sha256: str
@@ -125,23 +125,24 @@ class RunResumed(RunEvent, kind="run.resumed"):
         return f"'{self.feature_name}' goes on, now that {self.agent} has sworn"
 
 
-class PatchReceived(RunEvent, kind="run.patch_received"):
+class PatchReceived(RunEvent, Fingerprinted, kind="run.patch_received"):
     sha256: str
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} sent a patch for '{self.feature_name}'"
 
 
-class PhaseEnded(RunEvent, kind="run.phase_ended"):
+class PhaseEnded(RunEvent, Fingerprinted, kind="run.phase_ended"):
     phase: str
     ok: bool
+    new_attempt: Mapping[str, Any] | None = None  # its id, number, base and tree
 
     def sentence(self, actor: str, subject: str) -> str:
         ending = "succeeded" if self.ok else "did not succeed"
         return f"Phase {self.phase} of '{self.feature_name}' {ending}"
 
 
-class RunAudited(RunEvent, kind="run.audited"):
+class RunAudited(RunEvent, Fingerprinted, kind="run.audited"):
     attempt: int
     base: str
     tree: str
@@ -157,7 +158,7 @@ class RunAudited(RunEvent, kind="run.audited"):
         return f"Attempt {self.attempt} at '{self.feature_name}' was audited: {self.reason}"
 
 
-class RunSentBack(RunEvent, kind="run.sent_back"):
+class RunSentBack(RunEvent, Fingerprinted, kind="run.sent_back"):
     comment: str
     approval: UUID
 

@@ -12,6 +12,7 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import require_free_name
 from guardrails.accounts.operations import CHANGE_POLICY
 from guardrails.ledger.policies import apply_settings, settings_of
+from guardrails.ledger.tables import fingerprints
 from guardrails.playbooks import auditing, events
 from guardrails.playbooks.definition import AUDIT
 from guardrails.playbooks.engine import PlaybookEngine
@@ -59,6 +60,7 @@ def register_project(
                 **_about(project),
                 **_shown(project),
                 policy=policy,
+                fingerprints=fingerprints(project),
             )
     except Exception:
         shutil.rmtree(Premises(project).folder, ignore_errors=True)
@@ -82,7 +84,13 @@ def change_project(*, project: Project, actor: Actor, **changes: Any) -> Project
         project.save(update_fields=[*changed, *TRIAL])
         after = _shown(project)
         differences = {name: {"old": before[name], "new": after[name]} for name in changed}
-        record(events.ProjectChanged, project, **_about(project), changes=differences)
+        record(
+            events.ProjectChanged,
+            project,
+            **_about(project),
+            changes=differences,
+            fingerprints=fingerprints(project, "trial", "trial_id", *{"repository"} & {*changed}),
+        )
     return project
 
 
@@ -104,7 +112,12 @@ def try_project(*, project: Project, actor: Actor) -> Project:
     with TRY_PROJECT.writing(actor, project) as record:
         project.tried_at = record.now
         project.save(update_fields=TRIAL)
-        record(events.ProjectTried, project, **_about(project))
+        record(
+            events.ProjectTried,
+            project,
+            **_about(project),
+            fingerprints=fingerprints(project, "trial", "trial_id"),
+        )
     return project
 
 

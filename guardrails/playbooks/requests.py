@@ -1,5 +1,6 @@
 """The two things that a run may ask of people: to start, and to be sealed."""
 
+import hashlib
 from abc import abstractmethod
 from typing import Any
 
@@ -12,6 +13,7 @@ from guardrails.approvals.services import end_request, open_request, require_wai
 from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
 from guardrails.autonomy.judging import Question
 from guardrails.ledger.labels import name_in
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
@@ -19,8 +21,10 @@ from guardrails.playbooks.definition import WRITE
 from guardrails.playbooks.models import Attempt, Project, Run, Status
 from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
 from guardrails.refusals import ConflictError
+from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
 from guardrails.rules.text import require_text
+from guardrails.rules.verifying import sha256
 
 
 def run_of(approval: Approval) -> Run:
@@ -35,6 +39,18 @@ def starting(project: Project, intent: str) -> Question:
 def sealing(run: Run, files: list[str]) -> Question:
     details = {"project": run.project.name, "branch": run.destination, "files": files}
     return Question(run.agent, "promote", details)
+
+
+def what_is_asked(run: Run) -> dict[str, Any]:
+    """Of a run that has yet to start."""
+    return {
+        "intent": run.intent,
+        "playbook_id": run.playbook.id,
+        "playbook_sha256": sha256(run.playbook_source),
+        "variables_digest": chain.digest(run.state),
+        "patch_sha256": hashlib.sha256(run.patch).hexdigest() if run.patch else None,
+        "acceptance_files": len(run.acceptance_tests),
+    }
 
 
 def request_start(run: Run, record: Recorder, **asked: Any) -> None:
@@ -53,17 +69,7 @@ def request_seal(run: Run, attempt: Attempt, record: Recorder, *, why: str) -> N
         run.agent,
         record,
         summary=f"Seal '{run}' in {run.project.name}",
-        request={
-            "run": run.id,
-            "project": run.project.name,
-            "branch": run.destination,
-            "base": attempt.base,
-            "tree": attempt.tree,
-            "files": attempt.files,
-            "audit": attempt.audit,
-            "audit_event": attempt.audit_seq,
-            "why": why,
-        },
+        request={**_change(run, attempt), "branch": run.destination, "why": why},
     )
     attempt.save()
 
@@ -75,10 +81,15 @@ def send_back(*, approval: Approval, comment: str, actor: Actor) -> Approval:
         run = _awaiting_seal(approval)
         Attempt.objects.filter(approval=approval).update(comment=comment)
         progress.log(run, record, f"{actor.name} sent the change back: {comment}")
-        record(
-            events.RunSentBack, run, **progress.about(run), comment=comment, approval=approval.id
-        )
         run.approval, run.phase = None, run.playbook.phase_calling(WRITE).id
+        record(
+            events.RunSentBack,
+            run,
+            **progress.about(run),
+            comment=comment,
+            approval=approval.id,
+            fingerprints=fingerprints(run, "phase"),
+        )
         progress.queue(run, record)
         end_request(approval, ApprovalStatus.REJECTED, record, reason=comment, sent_back=True)
     return approval
@@ -137,12 +148,20 @@ class RunKind(_RunRequest):
         self.question(run_of(approval), approval).go_ahead(record, approved=True)
         super().take_effect(approval, record)
 
+    def rebuild(self, approval: Approval) -> dict[str, Any]:
+        run = run_of(approval)
+        return {"project": run.project.name, **what_is_asked(run)}
+
 
 class SealKind(_RunRequest):
     name = "seal"
 
     def question(self, run: Run, approval: Approval) -> Question:
         return sealing(run, approval.request["files"])
+
+    def rebuild(self, approval: Approval) -> dict[str, Any]:
+        run = run_of(approval)
+        return _change(run, run.attempts.latest("id"))
 
     def staleness(self, approval: Approval) -> str | None:
         if (branch := run_of(approval).destination) != approval.request["branch"]:
@@ -153,6 +172,18 @@ class SealKind(_RunRequest):
         commented = Attempt.objects.filter(approval=approval).exclude(comment="")
         is_sent_back = approval.status == ApprovalStatus.REJECTED and commented.exists()
         return "sent back" if is_sent_back else approval.status
+
+
+def _change(run: Run, attempt: Attempt) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "project": run.project.name,
+        "base": attempt.base,
+        "tree": attempt.tree,
+        "files": attempt.files,
+        "audit": attempt.audit,
+        "audit_event": attempt.audit_seq,
+    }
 
 
 def _awaiting_seal(approval: Approval) -> Run:

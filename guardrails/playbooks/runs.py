@@ -9,15 +9,15 @@ from django.utils import timezone
 from guardrails.accounts.models import Actor, Agent
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import halt_after
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.constitution import require_oath
 from guardrails.playbooks.definition import Playbook
 from guardrails.playbooks.models import OPEN, Project, Run, Status
 from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH, START_RUN
-from guardrails.playbooks.requests import request_start, starting
+from guardrails.playbooks.requests import request_start, starting, what_is_asked
 from guardrails.refusals import ConflictError, InvalidError, ThrottledError
-from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer, PermissionDeniedError
 from guardrails.rules.text import require_text
 from guardrails.workshop.auditor import validate_acceptance_tests
@@ -64,15 +64,10 @@ def begin(
             recorded_status=Status.PENDING,
             phase=playbook.first.id,
         )
-        asked: dict[str, Any] = {
-            "intent": run.intent,
-            "playbook_id": playbook.id,
-            "playbook_sha256": _sha256(playbook.source.encode()),
-            "variables_digest": chain.digest(variables),
-            "patch_sha256": patch and _sha256(patch),
-            "acceptance_files": len(acceptance_tests),
-        }
-        record(events.RunRequested, run, **progress.about(run), **asked)
+        asked = what_is_asked(run)
+        record(
+            events.RunRequested, run, **progress.about(run), **asked, fingerprints=fingerprints(run)
+        )
         progress.log(run, record, f"{actor.name} asked for '{run}' ({playbook.id}).")
         by_hand = not isinstance(actor, Agent)
         if permission.allowed or (by_hand and permission.approvals == 1):
@@ -103,7 +98,13 @@ def send_patch(*, run: Run, patch: bytes, actor: Actor) -> Run:
         require_oath(run.agent)
         run.patch = patch
         progress.log(run, record, f"{actor.name} sent a patch of {len(patch):,} bytes.")
-        record(events.PatchReceived, run, **progress.about(run), sha256=_sha256(patch))
+        record(
+            events.PatchReceived,
+            run,
+            **progress.about(run),
+            sha256=_sha256(patch),
+            fingerprints=fingerprints(run, "patch"),
+        )
         progress.queue(run, record)
     return run
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import current_halt
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.playbooks import events, progress
 from guardrails.playbooks.definition import ABORT, END
 from guardrails.playbooks.models import WORKING, Attempt, Run, Status
 from guardrails.playbooks.premises import Premises
 from guardrails.refusals import ConflictError, InvalidError
+from guardrails.rules.events import Fingerprints
 
 
 class OvertakenError(ConflictError):
@@ -27,6 +29,8 @@ class Turn:
         self.seconds = run.project.seconds_for(self.phase)
         self.premises = Premises(run.project)
         self._steps_before = len(run.steps)
+        self._fingerprints: Fingerprints = {}
+        self._new_attempt: dict[str, Any] | None = None
 
     @property
     def attempt(self) -> Attempt:
@@ -37,6 +41,7 @@ class Turn:
     @contextmanager
     def writing(self, *, stoppable: bool = True) -> Iterator[Recorder]:
         """A write, if the run is still where this turn found it, and may still go on."""
+        self._fingerprints, self._new_attempt = {}, None  # of a write that was undone
         with writing(SYSTEM) as record:
             run = progress.reread(self.run)
             if not self._is_current(run):
@@ -57,11 +62,13 @@ class Turn:
         run, following = self.run, self.phase.on_success if ok else self.phase.on_failure
         if self.phase.store and value is not None:
             run.state[self.phase.store] = value
-        self.count_step(record, ok=ok)
         progress.log(run, record, note)
         if following not in (END, ABORT):
             run.phase = following
-        elif run.commit:
+        self.count_step(record, ok=ok)
+        if following not in (END, ABORT):
+            return
+        if run.commit:
             progress.end(run, record, "completed", commit=run.commit)
         else:
             reason = "The playbook ended without sealing a commit." if ok else note
@@ -70,7 +77,24 @@ class Turn:
     def count_step(self, record: Recorder, *, ok: bool) -> None:
         self.run.steps.append({"phase": self.phase.id, "ok": ok})
         self.run.tries = 0
-        record(events.PhaseEnded, self.run, **progress.about(self.run), phase=self.phase.id, ok=ok)
+        record(
+            events.PhaseEnded,
+            self.run,
+            **progress.about(self.run),
+            phase=self.phase.id,
+            ok=ok,
+            new_attempt=self._new_attempt,
+            fingerprints={
+                **self._fingerprints,
+                **fingerprints(self.run, "state", "phase", "patch"),
+            },
+        )
+
+    def stored(self, attempt: Attempt, *columns: str) -> None:
+        """Have this phase's event vouch for these columns of an attempt, or for a new attempt."""
+        self._fingerprints = fingerprints(attempt, *columns)
+        if not columns:
+            self._new_attempt = {n: getattr(attempt, n) for n in ("id", "number", "base", "tree")}
 
     def wait(self, record: Recorder, status: Status, note: str) -> None:
         """Give the worker back. The phase begins again when the run is woken."""

@@ -11,6 +11,7 @@ from guardrails.approvals.services import open_request
 from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
 from guardrails.autonomy.judging import Question
 from guardrails.ledger.policies import settings_of
+from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import events
 from guardrails.promotions.champions import promote, require_champion
@@ -117,6 +118,9 @@ class PromotionKind(Kind):
             return by_policy
         return max(by_policy, _promoting(model, evaluation.candidate).judge().approvals)
 
+    def rebuild(self, approval: Approval) -> dict[str, Any]:
+        return _facts(approval.evaluation) | {"evidence": approval.request["evidence"]}
+
     def staleness(self, approval: Approval) -> str | None:
         """A change of champion ends the request at once; level and policy are checked here."""
         evaluation = approval.evaluation
@@ -174,7 +178,7 @@ def _settle(evaluation: Evaluation, record: Recorder) -> None:
     model = evaluation.model
     facts = _facts(evaluation)
     kind = events.EvaluationPassed if evaluation.passed else events.EvaluationLost
-    record(kind, evaluation, agent=model.agent.name, **facts)
+    record(kind, evaluation, agent=model.agent.name, **facts, fingerprints=fingerprints(evaluation))
     if evaluation.queued_because:
         evaluation.approval = open_request(
             PromotionKind.name,

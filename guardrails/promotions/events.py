@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from guardrails.rules.events import Changes, EventData, approved_by, changed, saying
+from guardrails.rules.events import Changes, EventData, Fingerprinted, approved_by, changed, saying
 from guardrails.rules.plain_words import named
 
 
@@ -90,7 +90,7 @@ class ReadingsForgotten(EventData, kind="model.readings_forgotten"):
         return f"Readings of {subject} over {self.days} days old were deleted: {self.count}"
 
 
-class EvaluationJudged(EventData):
+class EvaluationJudged(Fingerprinted):
     agent: str
     evaluation: UUID
     model: str

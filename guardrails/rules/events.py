@@ -6,7 +6,7 @@ receipt can be told on a machine that has no console.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -18,6 +18,9 @@ KINDS: dict[str, type["EventData"]] = {}
 
 # For each setting that changed, its "old" and its "new" value.
 Changes = Mapping[str, Mapping[str, Any]]
+
+# For each row, as "table key", the keyed hash of each column that the ledger may not quote.
+Fingerprints = Mapping[str, Mapping[str, str]]
 
 # The types that the ledger stores as text, and how each is read back.
 FROM_TEXT: dict[type, Callable[[str], Any]] = {
@@ -60,6 +63,12 @@ class EventData(ABC):
         return cls(**values)
 
 
+class Fingerprinted(EventData):
+    """An event that vouches for secret or long columns. See `ledger.tables.fingerprints`."""
+
+    fingerprints: Fingerprints = field(default_factory=dict)
+
+
 def require_declared(kind: type[EventData] | str, data: Mapping[str, Any]) -> str:
     """Return the kind's name, if it is declared and `data` has exactly its fields."""
     if isinstance(kind, str):
@@ -99,8 +108,8 @@ def _setting(value: object) -> str:
 def _readers(kind: type[EventData]) -> dict[str, Callable[[Any], Any] | None]:
     """Each field's name, with what reads its value back, if it is stored as text."""
     return {
-        field.name: next(
-            (read for type_, read in FROM_TEXT.items() if field.type in (type_, type_ | None)), None
+        each.name: next(
+            (read for type_, read in FROM_TEXT.items() if each.type in (type_, type_ | None)), None
         )
-        for field in fields(kind)
+        for each in fields(kind)
     }

@@ -60,6 +60,18 @@ class Faults:
             else:
                 self._rest = sha256(self._rest + fault.fingerprint)
 
+    def adopt(self, other: "Faults") -> None:
+        """Take those of another reading of the same chain, as far as they are kept one by one."""
+        own = set(self._kept)
+        self.add(*[each for each in other._kept if each not in own][: MOST_FAULTS - len(own)])
+
+    def saved(self) -> list[Any]:
+        return [self.count, self._rest, *map(vars, self._kept)]
+
+    def restore(self, saved: list[Any]) -> None:
+        self.count, self._rest, *kept = saved
+        self._kept = [Fault(**each) for each in kept]
+
     def listed(self) -> list[Fault]:
         message = f"There are {self.count - MOST_FAULTS:,} more faults."
         return self._kept + ([Fault("more", None, message, self._rest)] if self._rest else [])

@@ -14,6 +14,8 @@ class Verification(models.Model):
     took = models.DurationField(default=timedelta)
     seq = models.PositiveBigIntegerField(default=0, help_text="The last event that it saw.")
     hash = models.CharField(max_length=64, blank=True)
+    reread_at = models.DateTimeField(null=True, help_text="When the last whole reading began.")
+    reread_seq = models.PositiveBigIntegerField(default=0, help_text="How far the next one is.")
     faults = models.JSONField(default=list, help_text="Each has a code, a seq and a message.")
 
     class Meta:
@@ -25,6 +27,18 @@ class Verification(models.Model):
     @property
     def is_whole(self) -> bool:
         return not self.faults
+
+
+class SavedExamination(models.Model):
+    """Where verification goes on from. Without a good signature it starts again at event 1."""
+
+    name = models.TextField(primary_key=True)
+    body = models.TextField()
+    key_id = models.CharField(max_length=16)
+    signature = models.CharField(max_length=88)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Witness(models.Model):

@@ -3,7 +3,7 @@
 import time
 import uuid
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -19,17 +19,22 @@ from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
 from guardrails.rules.verifying import Fault
+from guardrails.verification import reading, resuming
 from guardrails.verification.examination import Examination
-from guardrails.verification.models import Verification
+from guardrails.verification.models import SavedExamination, Verification
 from guardrails.verification.operations import (
     ACKNOWLEDGE_FAULT,
     REQUEST_VERIFICATION,
     ROTATE_LEDGER_KEY,
 )
+from guardrails.verification.upgrading import record_present_state
 
-# The rest between two verifications is this many times their length, if that is longer than
-# HYDRA_VERIFY_SECONDS: however long the ledger, they take a twentieth of one core.
-REST = 20
+# The old events that each round reads again, besides as many as are new, so that it always gains.
+REREAD = 4000
+RECENT, OLD = "recent", "old"  # the examination that stays at the head, and the one that rereads
+
+# By the monotonic clock. Whatever the wall clock or `due_at` says, this process verifies in time.
+_last_round = time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -40,42 +45,78 @@ class Finding:
 
 
 def verify_when_due() -> None:
-    waiting = Verification.objects.filter(due_at__gt=timezone.now())
     is_unbegun = Head.objects.filter(seq=0).exists() and not Event.objects.exists()
-    if waiting.exists() or is_unbegun:
+    if is_unbegun or not _is_due():
         return
     with writing(SYSTEM, during_halt=True) as record:
-        if waiting.exists():
+        if not _is_due():
             return
         # Keeps other workers off. If this one dies, another takes over at that time.
-        verification, _ = Verification.objects.get_or_create(pk=1)
-        verification.due_at = record.now + rest(verification.took)
-        verification.save()
-    verify()
+        Verification.objects.update_or_create(pk=1, defaults={"due_at": record.now + rest()})
+    verify_round()
+
+
+def verify_round() -> Verification:
+    """Check the new events and all that is live, and read some of the old events again."""
+    began, follows = time.monotonic(), _last_finished()
+    if (recent := resuming.resume(RECENT)) is None:
+        return verify()
+    old = resuming.resume(OLD) or Examination()
+    if old.catch_up(most=REREAD + reading.last_seq() - recent.verifier.seq):
+        return _finish(old, None, began=began, follows=follows)
+    recent.catch_up()
+    recent.verifier.faults.adopt(old.verifier.faults)
+    return _finish(recent, old, began=began, follows=follows)
 
 
 def verify() -> Verification:
     """Examine everything now. What is newly wrong goes on record, once, and halts the system."""
-    began = time.monotonic()
-    examination = Examination()
+    return _finish(Examination(), None, began=time.monotonic(), follows=_last_finished())
+
+
+def _finish(
+    examination: Examination, old: Examination | None, *, began: float, follows: datetime | None
+) -> Verification:
+    global _last_round
     examination.read()
+    record_present_state(examination)
+    saved = {RECENT: examination.saved(), **({OLD: old.saved()} if old else {})}
+    signed = resuming.signed(saved, key_id=examination.verifier.key_id)
     with writing(SYSTEM, during_halt=True) as record:
         examination.conclude(record.head)
         if examination.faults:
             examination.mend(record.head)
-        _record_changes(examination, record)
-        took = timedelta(seconds=time.monotonic() - began)
+        # Another worker finished a round meanwhile, and may know of faults that this one does not.
+        is_overtaken = _last_finished() != follows
+        _record_changes(examination, record, clears=not is_overtaken)
         verification = Verification(
             pk=1,
-            due_at=record.now + rest(took),
+            due_at=record.now + rest(),
             finished_at=record.now,
-            took=took,
+            took=timedelta(seconds=time.monotonic() - began),
             seq=record.head.seq,
             hash=record.head.hash,
+            reread_at=examination.began_at,
+            reread_seq=old.verifier.seq if old else 0,
             faults=[asdict(fault) for fault in examination.faults],
         )
-        verification.save()
+        if not is_overtaken:
+            verification.save()
+            SavedExamination.objects.all().delete()
+            SavedExamination.objects.bulk_create(signed)
+    _last_round = time.monotonic()
     return verification
+
+
+def _is_due() -> bool:
+    """A time further ahead than one rest was set before the clock went back."""
+    now = timezone.now()
+    resting = Verification.objects.filter(due_at__gt=now, due_at__lte=now + rest())
+    return not resting.exists() or time.monotonic() - _last_round > 2 * rest().total_seconds()
+
+
+def _last_finished() -> datetime | None:
+    return Verification.objects.values_list("finished_at", flat=True).first()
 
 
 def request_verification(*, actor: Actor) -> None:
@@ -106,10 +147,11 @@ def rotate_ledger_key(*, actor: Actor) -> Event:
         return signing.hand_over(record)
 
 
-def _record_changes(examination: Examination, record: Recorder) -> None:
+def _record_changes(examination: Examination, record: Recorder, *, clears: bool) -> None:
     """One edit can break several things, so all that one pass finds is one event: one failure."""
     present = {fault.fingerprint: fault for fault in examination.faults}
-    if gone := [each for name, each in examination.known.items() if name not in present]:
+    gone = [each for name, each in examination.known.items() if name not in present]
+    if gone and clears:
         record(events.FaultCleared, SYSTEM, **_described(gone))
     if new := [each for name, each in present.items() if name not in examination.known]:
         found = record(events.FaultFound, Finding(f"fault:{uuid.uuid4()}"), **_described(new))
@@ -121,5 +163,5 @@ def _described(faults: list[Fault]) -> dict[str, Any]:
     return {"reason": faults[0].message + more, "faults": [asdict(fault) for fault in faults]}
 
 
-def rest(took: timedelta) -> timedelta:
-    return max(timedelta(seconds=settings.HYDRA_VERIFY_SECONDS), REST * took)
+def rest() -> timedelta:
+    return timedelta(seconds=settings.HYDRA_VERIFY_SECONDS)

@@ -1,8 +1,8 @@
-from guardrails.rules.events import Changes, EventData
+from guardrails.rules.events import Changes, EventData, Fingerprinted
 from guardrails.rules.plain_words import named
 
 
-class ChannelAdded(EventData, kind="channel.added"):
+class ChannelAdded(Fingerprinted, kind="channel.added"):
     kind: str
     destination: str
     events: list[str]
@@ -13,7 +13,7 @@ class ChannelAdded(EventData, kind="channel.added"):
         return f"{actor} added the channel {subject} ({self.kind}, to {self.destination})"
 
 
-class ChannelChanged(EventData, kind="channel.changed"):
+class ChannelChanged(Fingerprinted, kind="channel.changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
@@ -24,7 +24,7 @@ class ChannelChanged(EventData, kind="channel.changed"):
         return f"{actor} {' and '.join(did)} the channel {subject}"
 
 
-class ChannelSecretRotated(EventData, kind="channel.secret_rotated"):
+class ChannelSecretRotated(Fingerprinted, kind="channel.secret_rotated"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} replaced the signing secret of the channel {subject}"
 
@@ -50,7 +50,7 @@ class ChannelRecovered(EventData, kind="channel.recovered"):
         return f"The channel {subject} works again"
 
 
-class RegistryAdded(EventData, kind="registry.added"):
+class RegistryAdded(Fingerprinted, kind="registry.added"):
     url: str
     authentication: str
 
@@ -58,7 +58,7 @@ class RegistryAdded(EventData, kind="registry.added"):
         return f"{actor} added the MLflow registry {subject}, at {self.url}"
 
 
-class RegistryChanged(EventData, kind="registry.changed"):
+class RegistryChanged(Fingerprinted, kind="registry.changed"):
     url: str
     authentication: str
 

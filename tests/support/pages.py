@@ -7,6 +7,9 @@ import pytest
 from django.test import Client, TestCase
 from django.utils.html import strip_tags
 
+from guardrails.accounts.events import PasswordChanged
+from guardrails.ledger.tables import fingerprints
+from guardrails.ledger.writing import writing
 from tests.support.browser import PASSWORD
 
 MARKUP = "\"'></textarea><img id=injected src=/x>{{7*7}}"
@@ -32,7 +35,9 @@ def browse(db):
 
 def with_password(person):
     person.set_password(PASSWORD)
-    person.save()
+    with writing(person, during_halt=True) as record:
+        person.save()
+        record(PasswordChanged, person, fingerprints=fingerprints(person))
     return person
 
 

@@ -38,6 +38,7 @@ class FaultOut(Output):
 class VerificationOut(Output):
     finished_at = Time()
     seq = Integer(help_text="The last event that it saw.")
+    reread_at = Time(allow_null=True, help_text="When the last reading of every event began.")
     whole = Boolean(source="is_whole")
     faults = FaultOut(many=True)
 

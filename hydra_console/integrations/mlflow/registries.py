@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from guardrails.accounts.models import Actor
 from guardrails.accounts.names import require_free_name
+from guardrails.ledger.tables import fingerprints
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.text import require_line
 from hydra_console.integrations import events
@@ -29,7 +30,11 @@ def add_registry(
         _require_new_url(registry)
         registry.save()
         record(
-            events.RegistryAdded, registry, url=registry.url, authentication=registry.authentication
+            events.RegistryAdded,
+            registry,
+            url=registry.url,
+            authentication=registry.authentication,
+            fingerprints=fingerprints(registry),
         )
     return registry
 
@@ -53,7 +58,13 @@ def change_registry(
         _require_new_url(registry)
         registry.save()
         registry.links.update(due_at=timezone.now())
-        record(events.RegistryChanged, registry, url=new.url, authentication=new.authentication)
+        record(
+            events.RegistryChanged,
+            registry,
+            url=new.url,
+            authentication=new.authentication,
+            fingerprints=fingerprints(registry),
+        )
     return registry
 
 

@@ -10,6 +10,7 @@ from django.core.validators import validate_email
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import require_free_name
 from guardrails.ledger.models import Cursor
+from guardrails.ledger.tables import fingerprints
 from guardrails.refusals import ConflictError, InvalidError
 from hydra_console.integrations.access import reread
 from hydra_console.integrations.addresses import parse_url, resolve
@@ -64,7 +65,13 @@ def add_channel(
             **destination,
         )
         channel.agents.set(agents)
-        record(ChannelAdded, channel, kind=kind, **_choices(channel))
+        record(
+            ChannelAdded,
+            channel,
+            kind=kind,
+            **_choices(channel),
+            fingerprints=fingerprints(channel),
+        )
         outbox.catch_up(channel, record)
     return Issued(channel, secret)
 
@@ -106,7 +113,10 @@ def change_channel(
             channel.failing_since = channel.retry_at = channel.delivered_at = None
         channel.save()
         if changes:
-            record(ChannelChanged, channel, changes=changes)
+            moved = (
+                fingerprints(channel, "recipients", "origin", "encrypted_url") if is_moved else {}
+            )
+            record(ChannelChanged, channel, changes=changes, fingerprints=moved)
     return channel
 
 
@@ -119,7 +129,9 @@ def rotate_secret(*, channel: Channel, actor: Actor) -> Issued:
         secret = webhooks.new_secret()
         channel.encrypted_secret = encrypt(secret)
         channel.save()
-        record(ChannelSecretRotated, channel)
+        record(
+            ChannelSecretRotated, channel, fingerprints=fingerprints(channel, "encrypted_secret")
+        )
     return Issued(channel, secret)
 
 

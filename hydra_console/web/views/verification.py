@@ -124,7 +124,7 @@ def _standing() -> dict[str, Any]:
     last = standing["verification"]
     return standing | {
         "is_late": last
-        and timezone.now() > last.finished_at + 2 * services.rest(last.took) + GRACE,
+        and timezone.now() > last.finished_at + 2 * (services.rest() + last.took) + GRACE,
         "unwitnessed": standing["seq"] - standing["witnessed_through"],
     }
 

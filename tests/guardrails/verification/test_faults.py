@@ -85,7 +85,7 @@ def test_a_ledger_that_was_emptied_is_not_taken_for_a_new_one(agent, sweep, even
 def test_a_lost_head_row_is_a_fault_and_no_crash(agent):
     Head.objects.all().delete()
 
-    assert [fault.code for fault in examine().faults] == ["head"]
+    assert [fault.code for fault in examine().faults] == ["head", "state"]
 
 
 def test_nobody_resumes_before_the_fault_is_acknowledged(api, admin, fault):

@@ -1,24 +1,24 @@
 """A field edited straight in the database is noticed, and ordinary life raises no false alarm."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from conclave.models import Alert, IntegrityCheck, Placement, Vote
+from conclave.models import Vote
 from guardrails.accounts import keys, machines, people
 from guardrails.accounts.models import Agent, Key, Person
 from guardrails.approvals.models import Approval
 from guardrails.autonomy import gate, halting, holds, levels
-from guardrails.autonomy.models import Action, ActionRule, Hold
+from guardrails.autonomy.models import Action, Hold
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Head
 from guardrails.ledger.writing import writing
-from guardrails.promotions.models import GovernedModel, Reign
 from guardrails.promotions.registry import change_model_policy, register_model
 from guardrails.rules.autonomy import AutonomyLevel
-from guardrails.verification import tables
+from guardrails.verification import examination
 from guardrails.verification.examination import examine
 from tests.support.calls import ok
 
@@ -58,47 +58,36 @@ def approvals(status):
 EDITS = [
     (
         lambda: trainer().update(standing_level=3),
-        "agent:trainer: level is AUTONOMOUS in the database, but SUPERVISED in the ledger.",
+        "trainer: standing_level is AUTONOMOUS in the database, but SUPERVISED in the ledger.",
     ),
     (lambda: trainer().update(standing_level=9), "level is 9 in the database"),
-    (lambda: trainer().update(temporary_level=3, temporary_until=SOON), "temporary level is AUT"),
-    (lambda: trainer().update(claim_window_seconds=3600), "claim_window_seconds is 3600"),
-    (lambda: Agent.objects.update(ceased_at=None), "agent:other: ceased is not set"),
-    (lambda: Agent.objects.create(name="ghost", standing_level=3), "agent:ghost: level"),
-    (lambda: ActionRule.objects.update(minimum=1), "minimum for 'refund' is SUPERVISED"),
-    (lambda: trainer().get().action_rules.create(action="promote", minimum=1), "for 'promote'"),
-    (lambda: Hold.objects.update(level=3), "level is AUTONOMOUS"),
-    (lambda: Hold.objects.update(released_at=SOON), "released is set"),
-    (lambda: Hold.objects.update(starts_at=SOON), "starts_at"),
-    (lambda: Hold.objects.all().delete(), "not set in the database, but other in the ledger"),
+    (lambda: Agent.objects.update(ceased_at=None), "agent:other: ceased_at is not set"),
     (
-        lambda: Reign.objects.filter(ended_at=None).update(version="v9"),
-        "model:digits: champion is v9 in the database, but v1 in the ledger.",
+        lambda: Agent.objects.create(name="ghost", standing_level=3),
+        "agent:ghost is in the database",
     ),
-    (lambda: Reign.objects.filter(ended_at=None).update(baseline=0.1), "baseline is 0.1"),
-    (lambda: Reign.objects.update(rolled_back=False), "quarantine of v2 is not set"),
-    (lambda: GovernedModel.objects.update(current_reign=None), "baseline is not set"),
-    (lambda: GovernedModel.objects.update(required_wins=1), "required_wins is 1"),
-    (lambda: GovernedModel.objects.update(direction="lower"), "direction is lower"),
-    (lambda: Person.objects.update(role="admin"), "person:supervisor: role is admin"),
-    (lambda: Person.objects.update(is_active=True), "person:viewer: removed is not set"),
-    (lambda: Key.objects.update(revoked_at=None), "is in use in the database"),
-    (lambda: Head.objects.update(halt=None), "in force is not set"),
+    (lambda: trainer().get().action_rules.create(action="promote", minimum=1), "trainer promote"),
+    (lambda: Hold.objects.all().delete(), "is in the ledger, but not in the database"),
+    (lambda: Person.objects.update(password="x"), "password does not match its fingerprint"),
+    (lambda: Key.objects.update(revoked_at=None), "revoked_at is not set"),
+    (lambda: Head.objects.update(halt=None), "halt is not set"),
     (lambda: approvals("rejected").update(recorded_status="approved"), "but rejected in the"),
     (
         lambda: approvals("pending").update(recorded_status="approved", decided_at=SOON),
         "status is approved in the database, but pending in the ledger.",
     ),
-    (lambda: approvals("pending").update(summary="Harmless"), "summary is Harmless"),
-    (lambda: approvals("pending").update(expires_at=SOON), "expires_at"),
-    (lambda: Action.objects.update(claimed_at=None), "claimed is not set"),
-    (lambda: Action.objects.update(details_digest="0"), "details_digest is 0"),
-    (lambda: Action.objects.all().delete() and approvals("pending").delete(), "but not in the"),
+    (lambda: Action.objects.update(details_json="", claimed_at=None), "details_json is e3b0"),
+    (
+        lambda: Action.objects.create(
+            **Action.objects.values()[0] | {"id": uuid4(), "approval_id": None}
+        ),
+        "more actions than the ledger does: 1 more",
+    ),
 ]
 
 
-def test_each_edit_round_the_ledger_is_named(lived_in, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH", 2)
+def test_a_fault_names_its_row_and_column(lived_in, monkeypatch):
+    monkeypatch.setattr(examination, "BATCH", 20)
     assert disagreements() == []
 
     for edit, message in EDITS:
@@ -108,40 +97,17 @@ def test_each_edit_round_the_ledger_is_named(lived_in, monkeypatch):
             transaction.set_rollback(True)
 
 
-CONCLAVE_EDITS = [
-    (lambda: IntegrityCheck.objects.update(passed=True), "outcome is passed in the database"),
-    (lambda: IntegrityCheck.objects.update(occurred_at=SOON), "occurred_at"),
-    (lambda: IntegrityCheck.objects.update(agent=None), "agent is not set"),
-    (lambda: IntegrityCheck.objects.first().delete(), "but not in the database"),
-    (lambda: Alert.objects.update(resolved_at=SOON), "resolved_at"),
-    (lambda: Alert.objects.all().delete(), "but not in the database"),
-    (lambda: Placement.objects.update(decision="dismiss"), "but restrict in the ledger"),
-    (lambda: Placement.objects.update(payload={}), "payload is {}"),
-    (lambda: Placement.objects.update(deferred_at=None), "deferred_at is not set"),
-    (lambda: Vote.objects.update(choice="dismiss"), "is dismiss, by person:admin"),
-    (lambda: Vote.objects.first().delete(), "is not set in the database, but defer 30 days, by"),
-    (lambda: Vote.objects.update(round=9), "in round 9"),
-    (lambda: Vote.objects.update(days=1), "defer 1 days"),
-    (lambda: Vote.objects.create(**Vote.objects.values()[0] | {"id": None}), "votes is 7"),
-    (lambda: Placement.objects.update(round=1), "round is 1 in the database, but 3"),
-    (lambda: Placement.objects.update(due_at=SOON), "due_at"),
-    (lambda: IntegrityCheck.objects.update(reported_by="person:admin"), "reported_by"),
-    (lambda: Alert.objects.update(resolution="Never was"), "but Mended in the ledger"),
-]
-
-
-def test_each_edit_of_a_failure_an_alert_or_a_vote_is_named(conclave, agenda_item, carry):
-    conclave.alert(days=3)
+def test_votes_that_defer_restrict_and_lift_agree_and_a_copied_one_does_not(
+    conclave, agenda_item, carry
+):
     conclave.resolve(conclave.alert(agent=None))
     for choice in ("defer", "restrict", "lift"):
         carry(agenda_item, choice)
     assert disagreements() == []
 
-    for edit, message in CONCLAVE_EDITS:
-        with transaction.atomic():
-            edit()
-            assert message in " ".join(fault.message for fault in disagreements())
-            transaction.set_rollback(True)
+    Vote.objects.create(**Vote.objects.values()[0] | {"id": None})
+
+    assert "is in the database 2 times" in disagreements()[0].message
 
 
 def test_a_row_that_cannot_be_read_is_a_fault_and_hides_no_other_table(agent, conclave):
@@ -152,9 +118,9 @@ def test_a_row_that_cannot_be_read_is_a_fault_and_hides_no_other_table(agent, co
         date = "2026-13-45 00:00:00" if connection.vendor == "sqlite" else "infinity"
         cursor.execute("UPDATE conclave_alert SET raised_at = %s", [date])
 
-    unreadable, level = (fault.message for fault in disagreements())
+    level, unreadable = sorted(fault.message for fault in disagreements())
 
-    assert "cannot be read, among its alerts" in unreadable
+    assert "holds a value that cannot be read" in unreadable
     assert "level is AUTONOMOUS" in level
 
 

@@ -97,7 +97,7 @@ class Command(ConsoleCommand):
         events = f"{verifier.seq} event{pluralize(verifier.seq)}"
         say(f"The ledger is whole: {events}, ending in {verifier.hash}.")
         if live:
-            say("The stored levels, champions, roles, requests, checks and votes agree with it.")
+            say("The stored state agrees with it.")
         if checkpoint:
             say(f"It holds the checkpoint of event {checkpoint.seq}.")
         else:
