@@ -24,6 +24,7 @@ from guardrails.workshop.auditor.result import (
 )
 from guardrails.workshop.auditor.running.bench import Bench
 from guardrails.workshop.auditor.running.setup import find_setup
+from guardrails.workshop.auditor.suites import audit as suites
 from guardrails.workshop.auditor.trial import try_base
 from guardrails.workshop.interpreter import Interpreter
 from guardrails.workshop.sandbox import Sandbox
@@ -109,8 +110,17 @@ class Auditor:
     def try_base(self, base: Path, *, base_id: str | None = None) -> Trial:
         """Audit a base alone, and say what to mend before changes to it are audited."""
         base = base.resolve()
-        _, bench = self._prepare(base)
-        return try_base(bench, base, base_id, self.cache)
+        config, bench = self._prepare(base)
+        trials = [
+            suites.try_suite(suite, bench, self.policy.toolchains, base) for suite in config.suites
+        ]
+        if not trials or layout.has_own_tests(base, config.in_a_suite):
+            trials.append(try_base(bench, base, base_id, self.cache))
+        return Trial(
+            ready=all(trial.ready for trial in trials),
+            tests_passed=sum(trial.tests_passed for trial in trials),
+            advice=tuple(advice for trial in trials for advice in trial.advice),
+        )
 
     def _prepare(self, base: Path) -> tuple["Config", Bench]:
         """Read from a base how its project is run."""
@@ -136,9 +146,10 @@ class Auditor:
 
         for kind in types:
             run(checks.READING[kind])
+        run([suites.check_lint] if "linting" in types else [])
         # Tests of code that does not compile would only say so again, many times.
         if "test_suite" in types and not failed(["syntax"]):
-            run(checks.SUITES)
+            run([suites.check_tests])
             if _needs_pytest(evidence):
                 evidence.bench.require_test_tools()
                 run(checks.WHOLE_RUN)

@@ -5,39 +5,24 @@ An audit reads the base commit's file, so a change cannot choose how it is check
 
 import posixpath
 import tomllib
-from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
-from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from guardrails.refusals import SetupError
 from guardrails.rules.documents import LONGEST, Shape, first_problem
-
-FILE_NAME = ".hydra.toml"
-JUNIT, COVERAGE = "{junit}", "{coverage}"
+from guardrails.workshop.auditor.config_syntax import COVERAGE, FILE_NAME, JUNIT, matches
 
 
 class ConfigError(SetupError):
     code = "bad_hydra_toml"
 
 
-def matches(patterns: Sequence[str], path: str) -> bool:
-    """Tell whether a path matches some patterns, which are written as in `.gitignore`."""
-    return _compiled(tuple(patterns)).match_file(path)
-
-
-@lru_cache(maxsize=256)
-def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns)
-
-
 def _pattern(text: str) -> str:
     text = text.removeprefix(".") if text.startswith("./") else text
     try:
-        _compiled((text,))
+        matches([text], "")
     except ValueError:
         raise ValueError(f"{text!r} is not a pattern that .gitignore would accept.") from None
     return text

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from guardrails.refusals import InvalidError
 from guardrails.workshop.auditor.auditor import Auditor
+from guardrails.workshop.auditor.config_syntax import FILE_NAME
 from guardrails.workshop.auditor.result import CHECK_TYPES, AuditResult, NotAuditedError, listed
 from guardrails.workshop.chronicle.changes import SUBMODULE
 from guardrails.workshop.chronicle.history import commit_named, merge_base
@@ -77,7 +78,7 @@ def audit_tree(
 def written_base(mirror: Mirror, base: str, root: str) -> Iterator[Path]:
     """Write a base out, unless its tests may need content that git keeps elsewhere."""
     # Imported late, because pydantic would add to the memory of every server process.
-    from guardrails.workshop.auditor.config import FILE_NAME, read_config
+    from guardrails.workshop.auditor.config import read_config
 
     entries = mirror.entries(base)
     if root and not any(path.startswith(f"{root}/") for path in entries):

@@ -47,8 +47,6 @@ READING: dict[CheckType, tuple[Check, ...]] = {
     ),
     "gad_compliance": (gad_compliance.check,),
 }
-# The suites of other languages. They run under `test_suite`, with or without pytest.
-SUITES: tuple[Check, ...] = ()
 # These say whether the run of the suite can be believed at all.
 WHOLE_RUN: tuple[Check, ...] = (runner.check,)
 # These need a whole report.

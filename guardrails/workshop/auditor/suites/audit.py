@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from guardrails.workshop.auditor.config import read_config
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.paths import is_documentation
-from guardrails.workshop.auditor.result import Concern, Failure, Finding, counted, listed
+from guardrails.workshop.auditor.result import Concern, Failure, Finding, Trial, counted, listed
 from guardrails.workshop.auditor.running.bench import Bench
 from guardrails.workshop.auditor.running.tree import Tree
 from guardrails.workshop.auditor.suites import changed_lines, linting, reading
 from guardrails.workshop.auditor.suites.commands import Commands
 from guardrails.workshop.auditor.suites.edits import Edits
 from guardrails.workshop.auditor.suites.testing import SuiteTests, run_on_base
+
+if TYPE_CHECKING:
+    from guardrails.workshop.auditor.config import Suite
 
 
 def check_lint(evidence: Evidence) -> Iterator[Failure]:
@@ -54,25 +57,18 @@ def check_tests(evidence: Evidence) -> Iterator[Finding]:
         yield from suite.base_tests()
 
 
-def try_suites(bench: Bench, base: Path, toolchains: Sequence[Path]) -> tuple[int, list[str]]:
-    """Run each suite on a base alone. Give how many tests passed, and advice."""
-    passed, advice = 0, []
-    for suite in read_config(base).suites:
-        commands = Commands(suite, bench, toolchains, base)
-        run = run_on_base(commands)
-        passed += len(run.report.having("passed"))
-        if failed := [case.name for case in run.report.having("failed")]:
-            advice.append(
-                f"Already failing in {suite.name!r}, and guarding nothing: {listed(failed)}."
-            )
-        if run.outcome.seconds > bench.time_limit / 2:
-            advice.append(
-                f"The suite {suite.name!r} takes over half of the time limit. Raise that."
-            )
-        if suite.lint and (old := linting.base_findings(commands)):
-            found = counted(len(old), "finding")
-            advice.append(f"The lint of {suite.name!r} has {found}. Old ones fail no change.")
-    return passed, advice
+def try_suite(suite: "Suite", bench: Bench, toolchains: Sequence[Path], base: Path) -> Trial:
+    """Run a suite on a base alone."""
+    commands, advice = Commands(suite, bench, toolchains, base), []
+    run = run_on_base(commands)
+    if failed := [case.name for case in run.report.having("failed")]:
+        advice.append(f"Already failing in {suite.name!r}, and guarding nothing: {listed(failed)}.")
+    if run.outcome.seconds > bench.time_limit / 2:
+        advice.append(f"The suite {suite.name!r} takes over half of the time limit. Raise that.")
+    if suite.lint and (old := linting.base_findings(commands)):
+        found = counted(len(old), "finding")
+        advice.append(f"The lint of {suite.name!r} has {found}. Old ones fail no change.")
+    return Trial(True, len(run.report.having("passed")), tuple(advice))
 
 
 def _touched(evidence: Evidence) -> list[Commands]:

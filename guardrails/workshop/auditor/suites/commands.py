@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from guardrails.workshop.auditor.config import COVERAGE, JUNIT, Suite
+from guardrails.workshop.auditor.config_syntax import COVERAGE, JUNIT
 from guardrails.workshop.auditor.result import NotAuditedError, clipped
 from guardrails.workshop.auditor.running.bench import AuditStoppedError, Bench
 from guardrails.workshop.auditor.running.report import Report
@@ -17,6 +18,9 @@ from guardrails.workshop.auditor.running.tree import Tree
 from guardrails.workshop.auditor.suites.reports import Coverage, read_coverage, read_junit
 from guardrails.workshop.sandbox import Limits, Outcome
 from guardrails.workshop.sandbox.base import SEARCH_PATH
+
+if TYPE_CHECKING:
+    from guardrails.workshop.auditor.config import Suite
 
 LARGEST_REPORT_BYTES = 64 * 1024**2
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -37,7 +41,7 @@ class SuiteRun:
 
 @dataclass(frozen=True)
 class Commands:
-    suite: Suite
+    suite: "Suite"
     bench: Bench
     toolchains: Sequence[Path]
     base: Path

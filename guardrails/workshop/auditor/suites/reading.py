@@ -4,11 +4,15 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from guardrails.workshop.auditor.config import FILE_NAME, Config, Suite, matches
+from guardrails.workshop.auditor.config_syntax import FILE_NAME, matches
 from guardrails.workshop.auditor.reading.paths import belongs_to_tests
 from guardrails.workshop.auditor.result import Concern, clipped
 from guardrails.workshop.auditor.suites.edits import Edits, is_code, squeezed
+
+if TYPE_CHECKING:
+    from guardrails.workshop.auditor.config import Config, Suite
 
 CONFIGURATION = (
     *("package.json", "package-lock.json", "*.lock", "pnpm-*.yaml", "[jt]sconfig*.json"),
@@ -32,13 +36,13 @@ SILENCED = {
 }
 
 
-def is_test(suite: Suite, path: str) -> bool:
+def is_test(suite: "Suite", path: str) -> bool:
     """Tell whether this is a suite's test, or a helper or data that its tests stand on."""
     inner = posixpath.relpath(path, suite.root)
     return suite.owns(path) and (suite.is_test(path) or belongs_to_tests(inner))
 
 
-def configured_role(config: Config, path: str) -> str:
+def configured_role(config: "Config", path: str) -> str:
     """Say how a file decides what the suites check, if it does."""
     if path == FILE_NAME:
         return "decides how changes are audited"

@@ -7,13 +7,13 @@ from functools import cached_property
 from guardrails.workshop.auditor import comparing
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import (
-    BusyMachineError,
     Concern,
     Failure,
     Finding,
     NotAuditedError,
     listed,
 )
+from guardrails.workshop.auditor.running.timing import MOST_OF_THE_LIMIT, too_slow
 from guardrails.workshop.auditor.running.tree import Tree
 from guardrails.workshop.auditor.suites.commands import Commands, SuiteRun
 from guardrails.workshop.auditor.suites.reading import configured_role, is_test
@@ -23,6 +23,8 @@ def run_on_base(commands: Commands) -> SuiteRun:
     """Raise NotAuditedError unless the suite works there, for then no change is to blame."""
     run = commands.test(Tree(commands.base))
     failed = run.report.having("failed")
+    if run.outcome.timed_out:
+        raise too_slow(f"The base's suite {commands.suite.name!r}", commands.bench.time_limit)
     if run.report.fault:
         fault = run.report.fault
     elif not run.report.having("passed"):
@@ -34,7 +36,7 @@ def run_on_base(commands: Commands) -> SuiteRun:
         return run
     raise NotAuditedError(
         f"On the base, the suite {commands.suite.name!r} {fault}. {commands.cure(run.outcome)}",
-        code="time_limit" if run.outcome.timed_out else "base_untestable",
+        code="base_untestable",
     )
 
 
@@ -118,13 +120,6 @@ class SuiteTests:
 
     def _require_time_to_spare(self) -> None:
         """Blame the change for a time-out only if the base, tried again now, is much quicker."""
-        outcome, limit = (
-            self.commands.test(Tree(self.commands.base)).outcome,
-            self.evidence.bench.time_limit,
-        )
-        if outcome.seconds > limit / 2:
-            raise BusyMachineError(
-                f"The suite {self.commands.suite.name!r} timed out after {limit:g} seconds, and"
-                f" the base's own run took {outcome.seconds:.0f}. The machine is busy, or the time"
-                " limit is too low."
-            )
+        limit = self.evidence.bench.time_limit
+        if self.commands.test(Tree(self.commands.base)).outcome.seconds > MOST_OF_THE_LIMIT * limit:
+            raise too_slow(f"The base's suite {self.commands.suite.name!r}", limit)
