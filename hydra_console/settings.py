@@ -290,7 +290,7 @@ if HYDRA_OIDC_ISSUER and not any(HYDRA_OIDC_GROUPS.values()):
 
 # Browsers
 
-# No link is ever built from the Host header, so until an address is set any name will do.
+# No link for a person is built from the Host header, so until an address is set any name will do.
 ALLOWED_HOSTS = (
     [urlsplit(HYDRA_BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
     if HYDRA_BASE_URL

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -26,7 +27,10 @@ def page_of(rows: QuerySet[Any], request: Request) -> tuple[list[Any], str | Non
     query = request.query_params
     size = Paging().fields["limit"].run_validation(query.get("limit") or PAGE)
     found = slice_of(rows, query.get("cursor", ""), size)
-    following = replace_query_param(request.build_absolute_uri(), "cursor", found.next)
+    # With no base set, only the caller knows by what address it can reach the console.
+    base = settings.HYDRA_BASE_URL
+    here = base + request.get_full_path() if base else request.build_absolute_uri()
+    following = replace_query_param(here, "cursor", found.next)
     return found.rows, following if found.next else None
 
 

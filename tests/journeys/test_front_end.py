@@ -1,12 +1,16 @@
 """Callers who are slow, or send too much, against a real server with no proxy."""
 
 import json
+import select
 import socket
+import time
 from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 
 import pytest
 
+from hydra_client import Client, StillWaitingError
+from tests.support.browser import join
 from tests.support.calls import ok, refusal
 from tests.support.console import Console
 
@@ -109,3 +113,47 @@ def test_a_name_in_any_script_reaches_its_route(served):
     ok(served.admin.post("agents", name="größer大"))
 
     assert ok(served.admin.get("agents/größer大"))["name"] == "größer大"
+
+
+def test_callers_who_wait_for_a_decision_hold_no_thread_and_hear_of_it(served, begin):
+    agent = served.api(served.key)
+    action = ok(agent.post("actions", action="promote"))
+    route = f"approvals/{action['approval']}"
+    routes = [route, f"actions/{action['id']}"] * 20
+    waiting = [begin(f"GET /api/v1/{each}?wait=60", token=served.key) for each in routes]
+
+    request = ok(agent.get(route, wait=0.5))
+    assert request["status"] == "pending"
+    assert not select.select(waiting, [], [], 0)[0]
+    ok(served.admin.post(f"{route}/approve", digest=request["digest"]))
+
+    for connection in waiting:
+        connection.settimeout(30)
+        with closing(HTTPResponse(connection)) as answer:
+            answer.begin()
+            assert json.load(answer)["status"] == "approved"
+    for bad in ("soon", "-1", "nan"):
+        assert refusal(agent.get(route, wait=bad)) == (400, "invalid")
+
+
+def test_the_client_has_the_console_wait_instead_of_pausing(served, monkeypatch):
+    client, pauses = Client(served.url, served.key, timeout=2), []
+    approval = client.ask("promote").approval
+    monkeypatch.setattr(time, "sleep", pauses.append)
+
+    with pytest.raises(StillWaitingError):
+        client.wait_for_approval(approval, timeout=1.5)
+
+    assert pauses
+    assert sum(pauses) < 0.1
+
+
+@pytest.mark.needs("chromium")
+def test_a_form_works_behind_a_proxy_that_forbids_referrers(served, page):
+    def proxy(route):
+        answer = route.fetch()
+        route.fulfill(response=answer, headers={**answer.headers, "referrer-policy": "no-referrer"})
+
+    page.route("**/join/*", proxy, times=1)
+
+    join(page, served.add_person("on-call", "viewer")["invite_url"])
