@@ -16,7 +16,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 import django
 from tqdm import tqdm
@@ -24,8 +23,8 @@ from tqdm import tqdm
 MOST_RATIO, MOST_MEGABYTES = 1.5, 200
 
 
-def build(count: int, export: TextIO) -> None:
-    """Repeat one real decision with fresh ids, in bulk: through the gate it would take an hour."""
+def build(count: int) -> None:
+    """Grow the ledger to `count` events, by repeating one real decision with fresh ids, in bulk."""
     from django.db import connection, transaction
 
     from guardrails.accounts.machines import register_agent
@@ -33,30 +32,33 @@ def build(count: int, export: TextIO) -> None:
     from guardrails.ledger import keys
     from guardrails.ledger.labels import SHELL
     from guardrails.ledger.models import Event, Head
-    from guardrails.rules import verifying
-    from guardrails.verification.reading import lines
 
-    ask(action="observe", actor=register_agent(name="trainer", actor=SHELL)[0])
-    export.writelines(verifying.export(lines()))
+    action = ask(action="observe", actor=register_agent(name=f"trainer-{count}", actor=SHELL)[0])
     head, sample = Head.objects.get(), Event.objects.latest("seq")
     key, content = keys.signing_key(head.key_id), json.loads(sample.body)
     at = connection.ops.adapt_datetimefield_value(sample.at)
+    ids = sorted(os.urandom(16).hex() for _ in range(count - sample.seq))  # sorted, to insert fast
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for head.seq in tqdm(range(sample.seq + 1, count + 1), "Building", disable=None):
-            content.update(seq=head.seq, prev=head.hash, subject=f"action:{uuid.uuid4()}")
+        for head.seq, identity in enumerate(tqdm(ids, "Building", disable=None), sample.seq + 1):
+            content.update(seq=head.seq, prev=head.hash, subject=f"action:{uuid.UUID(identity)}")
             body = json.dumps(content, separators=(",", ":"))  # its keys are in order already
             head.hash = hashlib.sha256(body.encode()).hexdigest()
             signature = base64.b64encode(key.sign(body.encode())).decode()
-            line = verifying.Line(head.seq, body, head.hash, signature)
-            export.writelines(verifying.export([line]))
-            yield *line, at, sample.kind, sample.actor, content["subject"], sample.agent
+            copies = at, sample.kind, sample.actor, content["subject"], sample.agent
+            yield head.seq, body, head.hash, signature, *copies
 
+    others = ", ".join(f'"{f.column}"' for f in action._meta.fields if not f.primary_key)
     with transaction.atomic():
         connection.connection.executemany(
             "INSERT INTO ledger_event (seq, body, hash, signature, at, kind, actor, subject, agent)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             rows(),
+        )
+        connection.connection.executemany(
+            f"INSERT INTO autonomy_action (id, {others})"
+            f" SELECT ?, {others} FROM autonomy_action WHERE id = ?",
+            ((identity, action.id.hex) for identity in ids),
         )
         head.save()
 
@@ -78,12 +80,15 @@ def bare_checks(export: Path, pem: Path) -> float:
 
 def measure(count: int, folder: Path) -> bool:
     from guardrails.ledger import keys, signing
+    from guardrails.rules import verifying
+    from guardrails.verification.reading import lines
     from hydra_console.cli import store
 
     export, pem = folder / "ledger.jsonl", folder / "key.pem"
     store.prepare()
+    build(count)
     with export.open("w") as file:
-        build(count, file)
+        file.writelines(verifying.export(lines()))
     pem.write_text(keys.public_pem(signing.first_key()))
     command = [Path(sys.executable).with_name("hydra-console"), "ledger", "verify"]
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

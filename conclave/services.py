@@ -14,6 +14,7 @@ from conclave.review import hold_once_overdue
 from conclave.rules import AgendaTriggerType, CessationAgendaPlacementEventPayload
 from guardrails.accounts.models import Actor, Agent
 from guardrails.accounts.names import by_name
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
 
@@ -56,13 +57,15 @@ def evaluate_due() -> None:
     catch_up()
     news = Unjudged.objects.order_by("trigger_type").values_list("agent", "trigger_type").distinct()
     for pk, trigger in list(news):
-        _evaluate(Agent.objects.filter(pk=pk).first(), AgendaTriggerType(trigger))
+        with skipping_on_error(f"the trigger {trigger} of agent {pk}"):
+            _evaluate(Agent.objects.filter(pk=pk).first(), AgendaTriggerType(trigger))
     placed = Placement.objects.open().filter(trigger_type=AgendaTriggerType.ANTI_SUCCESS_SUSTAINED)
     alerted = Alert.objects.filter(resolved_at=None).order_by().values_list("agent", flat=True)
     for pk in set(alerted.distinct()) - set(placed.values_list("agent", flat=True)):
-        agent = Agent.objects.filter(pk=pk).first()
-        if not queries.is_ceased(agent) and queries.sustained_period(agent, timezone.now()):
-            check_anti_success_sustained(agent)
+        with skipping_on_error(f"the alerts of agent {pk}"):
+            agent = Agent.objects.filter(pk=pk).first()
+            if not queries.is_ceased(agent) and queries.sustained_period(agent, timezone.now()):
+                check_anti_success_sustained(agent)
 
 
 def _named(agent: Agent | str | None) -> Agent | None:

@@ -40,7 +40,11 @@ def pytest_collection_modifyitems(config, items):
     def depends_on_the_stack(item):
         if "browser" in item.fixturenames:
             return item.get_closest_marker("on_both_stacks")
-        return item.get_closest_marker("django_db") or ON_EITHER_STACK & set(item.fixturenames)
+        return (
+            item.get_closest_marker("on_both_stacks")
+            or item.get_closest_marker("django_db")
+            or ON_EITHER_STACK & set(item.fixturenames)
+        )
 
     if PRODUCTION_STACK:
         config.hook.pytest_deselected(items=list(filterfalse(depends_on_the_stack, items)))

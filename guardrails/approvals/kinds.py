@@ -1,4 +1,7 @@
-"""What the queue needs to know of a kind of request. An app registers its kinds in `ready()`."""
+"""What the queue needs to know of a kind of request.
+
+A subclass with a `name` registers itself. Each app's `requests.py` is imported at the start.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -10,6 +13,10 @@ from guardrails.ledger.writing import Recorder
 class Kind(ABC):
     name: ClassVar[str]
     related: ClassVar[tuple[str, ...]] = ()  # what `required_approvals` reads, for select_related
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            register(cls())
 
     def required_approvals(self, approval: Approval) -> int:
         """Asked at each approval, so that a tightened policy binds requests already waiting."""

@@ -13,6 +13,7 @@ from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
 from guardrails.approvals.queries import approval_objection, approvers, ending, required_approvals
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.tables import comparable
 from guardrails.ledger.vouching import AlteredError, require_as_recorded
@@ -116,9 +117,9 @@ def withdraw(*, approval: Approval, reason: str = "", actor: Actor) -> Approval:
 
 def expire_lapsed() -> None:
     """Put into the ledger what the clock has decided already."""
-    while Approval.objects.lapsed().exists():
-        with writing(SYSTEM) as record:
-            for approval in Approval.objects.lapsed()[:100]:
+    for pk in Approval.objects.lapsed().values_list("pk", flat=True):
+        with skipping_on_error(f"expiring approval:{pk}"), writing(SYSTEM) as record:
+            if approval := Approval.objects.lapsed().filter(pk=pk).first():
                 end_request(approval, Status.EXPIRED, record)
 
 

@@ -10,6 +10,7 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.autonomy import events
 from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL, RAISE_LEVEL
 from guardrails.autonomy.queries import lapsed_downward_at, permissions
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, InvalidError
@@ -63,7 +64,7 @@ def set_level(
 def end_lapsed_overrides() -> None:
     """Put into the ledger what the clock has decided already."""
     for agent in Agent.objects.filter(temporary_until__lte=timezone.now()):
-        with writing(SYSTEM) as record:
+        with skipping_on_error(f"ending the override of {agent.label}"), writing(SYSTEM) as record:
             agent.refresh_from_db()
             _end_if_lapsed(agent, record)
 

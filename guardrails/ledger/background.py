@@ -1,15 +1,28 @@
 """Work for Celery. The database is the truth, and the broker only wakes workers."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Task
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from kombu.exceptions import KombuError
 
 from guardrails.ledger.errors import LockBusyError, SystemHaltedError
+from guardrails.refusals import SetupError
 
 logger = logging.getLogger(__name__)
+
+# These would stop the next row too.
+NOT_THE_ROWS_FAULT = (
+    SystemHaltedError,
+    LockBusyError,
+    SetupError,
+    InterfaceError,
+    OperationalError,
+)
+_failing: set[str] = set()
 
 
 class Sweep(Task):  # type: ignore[type-arg]
@@ -22,6 +35,24 @@ class Sweep(Task):  # type: ignore[type-arg]
             logger.debug("%s waits for the halt to end.", self.name)
         except LockBusyError:
             logger.debug("%s waits for the write lock.", self.name)
+
+
+@contextmanager
+def skipping_on_error(what: str) -> Iterator[None]:
+    """Around a sweep's whole write for one row, so that a bad row holds up no other.
+
+    Every round tries it again, but it is logged only when it begins to fail.
+    """
+    try:
+        yield
+    except NOT_THE_ROWS_FAULT:
+        raise
+    except Exception:
+        if what not in _failing:
+            logger.exception("A sweep skips this until it works again: %s", what)
+        _failing.add(what)
+    else:
+        _failing.discard(what)
 
 
 def wake(task: "Task[Any, Any]", *args: Any) -> None:

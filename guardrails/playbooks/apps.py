@@ -5,9 +5,4 @@ class PlaybooksConfig(AppConfig):
     name = "guardrails.playbooks"
 
     def ready(self) -> None:
-        from guardrails.approvals.kinds import register
         from guardrails.playbooks import tasks  # noqa: F401 (progress.call_worker finds it by name)
-        from guardrails.playbooks.requests import RunKind, SealKind
-
-        register(RunKind())
-        register(SealKind())

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from guardrails.accounts.models import Actor, Agent
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import halt_after
 from guardrails.ledger.tables import fingerprints
@@ -124,9 +125,10 @@ def cancel(*, run: Run, reason: str, actor: Actor) -> Run:
 def stop_due_runs() -> None:
     """End each run that may go no further, whether or not a worker would ever look at it."""
     for run in Run.objects.open().select_related("project__agent").defer("patch"):
-        if _why_due(run):
-            with writing(SYSTEM) as record:
-                _end_if_due(progress.reread(run), record)
+        with skipping_on_error(f"stopping {run.label}"):
+            if _why_due(run):
+                with writing(SYSTEM) as record:
+                    _end_if_due(progress.reread(run), record)
 
 
 def _end_if_due(run: Run, record: Recorder) -> bool:

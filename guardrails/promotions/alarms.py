@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from guardrails.accounts.models import Actor
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.promotions import events
@@ -52,7 +53,7 @@ def notice_silence() -> None:
     alarmed = Alarm.objects.filter(kind=NO_DATA, cleared_at=None).values("model")
     watched = GovernedModel.objects.exclude(expected_interval_seconds=None).exclude(pk__in=alarmed)
     for model in filter(is_silent, watched):
-        with writing(SYSTEM) as record:
+        with skipping_on_error(f"the silence of {model.label}"), writing(SYSTEM) as record:
             model.refresh_from_db()
             if is_silent(model):
                 message = (

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.writing import writing
 from guardrails.promotions import events
@@ -17,17 +18,18 @@ BATCH = 10_000
 
 def forget_old_readings() -> None:
     for model in GovernedModel.objects.exclude(keep_readings_days=None):
-        while _outdated(model).exists():
-            with writing(SYSTEM) as record:
-                model.refresh_from_db()
-                count, _ = Reading.objects.filter(pk__in=_outdated(model)[:BATCH]).delete()
-                record(
-                    events.ReadingsForgotten,
-                    model,
-                    agent=model.agent.name,
-                    count=count,
-                    days=model.keep_readings_days,
-                )
+        with skipping_on_error(f"forgetting readings of {model.label}"):
+            while _outdated(model).exists():
+                with writing(SYSTEM) as record:
+                    model.refresh_from_db()
+                    count, _ = Reading.objects.filter(pk__in=_outdated(model)[:BATCH]).delete()
+                    record(
+                        events.ReadingsForgotten,
+                        model,
+                        agent=model.agent.name,
+                        count=count,
+                        days=model.keep_readings_days,
+                    )
 
 
 def _outdated(model: GovernedModel) -> QuerySet[Reading]:

@@ -12,6 +12,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.following import follow
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.models import Event
@@ -68,7 +69,10 @@ def sync_registry(registry: Registry) -> None:
             if link is None:
                 break
             seen.append(link.pk)
-            with suppress(_OvertakenError, RemovedError):
+            with (
+                skipping_on_error(f"syncing link {link.pk}"),
+                suppress(_OvertakenError, RemovedError),
+            ):
                 Attempt(link, turn).run()
 
 

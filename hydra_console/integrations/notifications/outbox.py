@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval
+from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.following import follow
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.models import Cursor, Event
@@ -23,7 +24,8 @@ KEPT_FOR = timedelta(days=30)
 
 def gather() -> None:
     for channel in Channel.objects.filter(enabled=True).prefetch_related("agents"):
-        follow(channel.label, channel.events, partial(_offer, channel), during_halt=True)
+        with skipping_on_error(f"gathering for {channel.label}"):
+            follow(channel.label, channel.events, partial(_offer, channel), during_halt=True)
 
 
 def catch_up(channel: Channel, record: Recorder) -> None:

@@ -131,6 +131,8 @@ def _standing() -> dict[str, Any]:
 
 def _file(request: Request, name: str) -> HttpResponseBase:
     match name:
+        case "ledger.zip":
+            return downloads.auditor_files()
         case "ledger.jsonl":
             return downloads.ledger_export()
         case "ledger.csv":

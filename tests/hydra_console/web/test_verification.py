@@ -1,3 +1,5 @@
+import io
+import zipfile
 from pathlib import Path
 
 from guardrails.accounts.models import Agent
@@ -78,3 +80,15 @@ def test_the_spreadsheet_holds_what_was_searched_for(browse, viewer, agent):
     _, row = reader.get(address).getvalue().decode().splitlines()
 
     assert "agent:trainer" in row
+
+
+def test_the_auditors_files_verify_whatever_happens_during_the_download(browse, viewer, shell):
+    download = browse(viewer).get("/ledger/files/ledger.zip")
+    write_notes(1)
+    zipfile.ZipFile(io.BytesIO(download.getvalue())).extractall()
+
+    files = "ledger.jsonl --key key.pem --checkpoint checkpoint.json"
+    code, said = shell("ledger", "verify", *files.split())
+
+    assert code == 0
+    assert f"holds the checkpoint of event {Head.objects.get().seq - 1}" in said
