@@ -153,3 +153,20 @@ class Triggers(Answer):
 class Page(Answer):
     results: list[Any]
     next: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rulebook(Answer):
+    name: str
+    version: int
+    sha256: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay(Answer):
+    """Each of `changes` has an `action`, and what it `was` and `would_be` answered."""
+
+    requests: int
+    summary: str
+    changes: list[Any]

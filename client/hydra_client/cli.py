@@ -9,7 +9,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from hydra_client import commands
+from hydra_client import commands, rulebooks
 from hydra_client.client import Client
 from hydra_client.commands import Exit
 from hydra_client.errors import (
@@ -171,6 +171,14 @@ def _parser() -> ArgumentParser:
         metavar="SERVER",
         help="leave this MCP server to the gateway; may be repeated",
     )
+
+    rulebook = command(
+        rulebooks.rulebook, "save a rulebook, after printing its diff and its replay"
+    )
+    rulebook.add_argument("verb", choices=["apply"])
+    rulebook.add_argument("file", metavar="FILE", help="or - for standard input")
+    rulebook.add_argument("--name", required=True)
+    rulebook.add_argument("--dry-run", action="store_true", help="print, and save nothing")
 
     for waits in (gate, evaluate, run):
         waits.add_argument(

@@ -19,7 +19,9 @@ from hydra_client.answers import (
     Id,
     Model,
     Page,
+    Replay,
     Report,
+    Rulebook,
     Run,
     Triggers,
 )
@@ -284,6 +286,19 @@ class Client:
 
     def cancel_run(self, run_id: Id, reason: str) -> Run:
         return Run.parse(self._post(_route("runs", run_id, "cancel"), reason=reason))
+
+    # Rulebooks, with a person's token
+
+    def rulebook(self, name: str) -> Rulebook:
+        return Rulebook.parse(self._get("rulebooks", name))
+
+    def replay_rulebook(self, name: str, text: str, *, new: bool = False) -> Replay:
+        """What `text` would have answered to stored requests. It changes nothing."""
+        return Replay.parse(self._post(_route("rulebooks", name, "replay"), text=text, new=new))
+
+    def save_rulebook(self, name: str, text: str, *, replaces: int | None = None) -> Rulebook:
+        """With `replaces`, it is refused unless that is still the latest version."""
+        return Rulebook.parse(self._post("rulebooks", name=name, text=text, replaces=replaces))
 
     # The state of things
 

@@ -60,7 +60,7 @@ def gate(client: Client, options: Namespace) -> Exit:
 def evaluate(client: Client, options: Namespace) -> Exit:
     evaluation = client.evaluate_csv(
         options.model,
-        _read(options.file),
+        read_bytes(options.file),
         candidate=options.candidate,
         champion=options.champion,
         digest=options.digest,
@@ -141,7 +141,7 @@ def _show(options: Namespace, answer: Answer, words: str) -> None:
     print(json.dumps(answer.raw) if options.json else words, flush=True)
 
 
-def _read(name: str) -> bytes:
+def read_bytes(name: str) -> bytes:
     try:
         return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
@@ -150,7 +150,7 @@ def _read(name: str) -> bytes:
 
 def _read_text(name: str) -> str:
     try:
-        return _read(name).decode("utf-8-sig")
+        return read_bytes(name).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UsageError(
             f"{name} is not UTF-8. Write it with `git diff --binary --output FILE`, and mark any "

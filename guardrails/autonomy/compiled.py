@@ -26,6 +26,15 @@ def compiled(rulebook: Rulebook) -> CompiledRulebook:
     return _compiled(rulebook.sha256)
 
 
+def rules_decide(agent: Agent, action: str) -> bool:
+    """Whether the agent's level alone does not tell the answer."""
+    rulebook = rulebook_of(agent)
+    try:
+        return rulebook is not None and compiled(rulebook).rules_for(action).decides
+    except UnreadableRulebookError:
+        return True
+
+
 @lru_cache(maxsize=128)
 def _compiled(digest: str) -> CompiledRulebook:
     from guardrails.rules.rulebooks.reading import read_rulebook

@@ -95,6 +95,15 @@ def remove_action(*, agent: Agent, action: str, actor: Actor) -> Agent:
     return agent
 
 
+def wildcard_warning(action: str) -> str | None:
+    if "*" not in action:
+        return None
+    return (
+        f"The * in '{action}' is no wildcard here: only an action with exactly that name matches. "
+        "To match many names, use a rulebook."
+    )
+
+
 def minimum_name(minimum: AutonomyLevel | None) -> str:
     return ALWAYS_ASK if minimum is None else minimum.name
 

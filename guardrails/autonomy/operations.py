@@ -10,7 +10,7 @@ RAISE_LEVEL = Operation("raise a level", ADMINS)
 CHANGE_ACTIONS = Operation("change an agent's actions", ADMINS)
 
 SAVE_RULEBOOK = Operation("save a rulebook", ADMINS)
-REPLAY_RULEBOOK = Operation("replay a rulebook", PEOPLE, during_halt=anyone)
+TRY_RULEBOOK = Operation("try a rulebook", PEOPLE, during_halt=anyone)
 ATTACH_RULEBOOK = Operation("change an agent's rulebook", ADMINS)
 
 HALT = Operation("halt the system", SUPERVISORS, during_halt=anyone)

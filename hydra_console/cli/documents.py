@@ -30,6 +30,18 @@ def opened(path: str) -> Iterator[TextIO]:
         raise InvalidError(f"{path}: {error}") from None
 
 
+def read_text(path: str) -> str:
+    """A file that decides something, so a byte that is not text is refused and not escaped."""
+    try:
+        with Path(path).open("rb") as raw:
+            content = raw.read(LONGEST)
+        return content.decode(encoding_of(content))
+    except OSError as error:
+        raise InvalidError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise InvalidError(f"{path} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
+
+
 def read_key(path: str) -> Ed25519PublicKey:
     with opened(path) as file:
         return verifying.public_key(_within_limit(file.read(LONGEST + 1)))

@@ -25,6 +25,7 @@ LABEL_ROUTES = {
     "person": "person",
     "placement": "agenda-item",
     "project": "project",
+    "rulebook": "rulebook",
     "run": "run",
 }
 

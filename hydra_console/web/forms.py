@@ -50,6 +50,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
     # Hidden fields that quote the subject's state. Once a refusal has told the person of a change,
     # they quote the new state, so that sending the form again can succeed.
     renewed: ClassVar[tuple[str, ...]] = ()
+    page_template: ClassVar[str] = "form.html"  # for its own address
 
     operation: Operation  # the one that the service enforces
     subject: Subject
@@ -93,8 +94,11 @@ class ServiceForm(forms.Form, Generic[Subject]):
         """The page that this form belongs to."""
         return page_of(getattr(self.subject, "label", "")) or reverse("inbox")
 
-    def perform(self, **fields: Any) -> Done:
-        """Call the service with the cleaned fields. Its refusal is shown on the form."""
+    def perform(self, **fields: Any) -> Done | None:
+        """Call the service with the cleaned fields. Its refusal is shown on the form.
+
+        None shows the form again, with whatever it has found out.
+        """
         raise NotImplementedError
 
     @property
@@ -130,6 +134,8 @@ class ServiceForm(forms.Form, Generic[Subject]):
                 self.subject.refresh_from_db()  # the write was undone, but not in this copy
             self._renew()
             return self._show(status_of(refusal))
+        if done is None:
+            return self._show(200)
         to = done.to or self._origin()
         if done.secret:
             return self._show(200, done=done, to=to)
@@ -148,7 +154,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
         if self.request.htmx:
             # htmx swaps in only a success, and the script reports anything else as a fault.
             return render(self.request, "components/form.html", context)
-        return render(self.request, "form.html", context, status=status)
+        return render(self.request, self.page_template, context, status=status)
 
     def _origin(self) -> str:
         origin = self.request.headers.get("Referer", "")

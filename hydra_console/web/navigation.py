@@ -5,6 +5,7 @@ NAVIGATION = [
     ("Inbox", "inbox", "inbox"),
     ("Requests", "approvals", "requests"),
     ("Agents", "agents", "agents"),
+    ("Rulebooks", "rulebooks", "rulebooks"),
     ("Models", "models", "models"),
     ("Projects", "projects", "projects"),
     ("Runs", "runs", "runs"),

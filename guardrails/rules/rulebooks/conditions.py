@@ -22,6 +22,7 @@ from guardrails.rules.rulebooks.outline import (
 from guardrails.rules.rulebooks.rewriting import rewrite
 from guardrails.rules.rulebooks.rulebook import Call
 from guardrails.rules.rulebooks.variables import VARIABLES, UnevaluableError
+from guardrails.rules.rulebooks.wording import in_words
 from guardrails.rules.rulebooks.work import (
     MOST_FOR_A_CONDITION,
     MOST_FOR_A_REQUEST,
@@ -60,6 +61,15 @@ class Expression:
         wanted = (_INT, _DOUBLE) if gives_number else (_BOOL,)
         if self.program.return_type() not in (*wanted, cel.Type.DYN):
             raise InvalidError(f"it must give {'a number' if gives_number else 'true or false'}.")
+
+    @property
+    def words(self) -> str | None:
+        return in_words(self.outline)
+
+    @property
+    def field(self) -> str:
+        """For a budget's sum: `amount`, where it is `details.amount`."""
+        return self.text.removeprefix("details.") if len(self.outline) == 1 else self.text
 
 
 class ExpressionSet:

@@ -35,7 +35,7 @@ class ActionOut(Stateless):
     details = serializers.JSONField(allow_null=True, required=False, help_text="Null once erased.")
     details_digest = Text()
     created_at = Time()
-    title = serializers.SerializerMethodField(help_text="Made from the details.")
+    title = serializers.SerializerMethodField(required=False, help_text="Made from the details.")
     session = OrNull()
     amendable = serializers.BooleanField()
     rule = OrNull(help_text="The rule that decided.")

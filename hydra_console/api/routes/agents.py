@@ -9,7 +9,7 @@ from guardrails.accounts.models import Agent, AgentPolicy
 from guardrails.accounts.operations import CHANGE_POLICY, REGISTER_AGENT
 from guardrails.accounts.roles import EVERYONE
 from guardrails.autonomy import levels
-from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of, rules_decide
 from guardrails.autonomy.models import Hold, Override
 from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL
 from guardrails.autonomy.queries import effective_level, permissions
@@ -32,10 +32,13 @@ class AgentOut(Output):
     level = Level()
     level_until = Time(allow_null=True)
     effective_level = serializers.SerializerMethodField()
-    allowed_actions = serializers.SerializerMethodField()
+    allowed_actions = serializers.SerializerMethodField(
+        help_text="Those that its level allows, and on which no rule of its rulebook decides."
+    )
     actions = serializers.SerializerMethodField(help_text="Each known action's minimum level.")
     holds = serializers.SerializerMethodField()
     rulebook = serializers.SerializerMethodField(help_text="The rulebook that it follows.")
+    warnings = serializers.SerializerMethodField()
     policy = Policy(source="*")
     created_at = Time()
     ceased_at = Time(allow_null=True)
@@ -44,13 +47,18 @@ class AgentOut(Output):
         return effective_level(agent, self._holds()).name
 
     def get_allowed_actions(self, agent: Agent) -> list[str]:
-        return get_allowed_actions(
+        by_level = get_allowed_actions(
             effective_level(agent, self._holds()), permissions(agent, agent.action_rules.all())
         )
+        return [action for action in by_level if not rules_decide(agent, action)]
 
     def get_rulebook(self, agent: Agent) -> str | None:
         rulebook = rulebook_of(agent)
         return rulebook.name if rulebook else None
+
+    def get_warnings(self, agent: Agent) -> list[str]:
+        own = (rule.action for rule in agent.action_rules.all())
+        return list(filter(None, map(levels.wildcard_warning, own)))
 
     def get_actions(self, agent: Agent) -> dict[str, str]:
         return {

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -7,10 +8,10 @@ from guardrails.accounts.models import Agent
 from guardrails.accounts.roles import PEOPLE
 from guardrails.autonomy import replaying, rulebooks
 from guardrails.autonomy.models import Rulebook, RulebookVersion
-from guardrails.autonomy.operations import ATTACH_RULEBOOK, REPLAY_RULEBOOK, SAVE_RULEBOOK
+from guardrails.autonomy.operations import ATTACH_RULEBOOK, SAVE_RULEBOOK, TRY_RULEBOOK
 from guardrails.rules.autonomy import Answer
 from hydra_console.api.endpoints import Route, endpoint, find
-from hydra_console.api.fields import ByName, Input, Integer, Output, Text, Time, Who
+from hydra_console.api.fields import Boolean, ByName, Input, Integer, Output, Text, Time, Who
 from hydra_console.api.paging import Paging
 from hydra_console.api.routes.agents import AgentOut
 
@@ -47,6 +48,7 @@ class ReplayIn(Input):
     agents = serializers.ListField(
         child=ByName(Agent), required=False, help_text="Others, besides those that follow it."
     )
+    new = Boolean(required=False, help_text="The rulebook has not been saved yet.")
 
 
 class ReplayChangeOut(Output):
@@ -98,11 +100,13 @@ class RulebookVersions(Route):
 
 
 class RulebookReplay(Route):
-    @endpoint(performs=REPLAY_RULEBOOK, body=ReplayIn, answer=ReplayOut, slow=True)
-    def post(self, name: str, text: str, agents: list[Agent] | None = None) -> replaying.Replay:
+    @endpoint(performs=TRY_RULEBOOK, body=ReplayIn, answer=ReplayOut, slow=True)
+    def post(
+        self, name: str, text: str, agents: Sequence[Agent] = (), new: bool = False
+    ) -> replaying.Replay:
         """Say what a new text would have answered to stored requests. It changes nothing."""
-        REPLAY_RULEBOOK.require(self.actor)
-        requests = replaying.requests_under(find(Rulebook, name=name), agents or [])
+        TRY_RULEBOOK.require(self.actor)
+        requests = replaying.requests_under(None if new else find(Rulebook, name=name), agents)
         return replaying.replay(rulebooks.check_rulebook(text), requests)
 
 

@@ -17,6 +17,7 @@ from hydra_console.web.decisions import Presentation
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
+from hydra_console.web.views.rulebook_editor import editor_for
 
 FIRST_QUESTION = {"action": "observe"}
 
@@ -71,5 +72,6 @@ def _evidence_of(request: Request, action: Action) -> dict[str, Any]:
     return {
         "action": action,
         "void": gate.voidness(action) if action.status == Status.APPROVED else None,
+        "editor": editor_for(request, action.agent),
         "erase": EraseDetails(request, action),
     }

@@ -10,6 +10,7 @@ from guardrails.accounts import machines
 from guardrails.accounts.models import Agent, AgentPolicy
 from guardrails.accounts.operations import REGISTER_AGENT
 from guardrails.approvals.models import Approval
+from guardrails.autonomy.levels import wildcard_warning
 from guardrails.autonomy.models import Hold
 from guardrails.autonomy.queries import effective_level, permissions
 from guardrails.ledger.queries import search_events
@@ -19,7 +20,7 @@ from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import lately, paged
 from hydra_console.web.policies import PolicyForm
-from hydra_console.web.views import agenda, constitution, levels, track_records
+from hydra_console.web.views import agenda, constitution, levels, rulebooks, track_records
 from hydra_console.web.views.actions import FIRST_QUESTION
 from hydra_console.web.views.keys import IssueAgentKey, keys_of
 
@@ -93,6 +94,7 @@ def agent(request: Request, name: str) -> HttpResponse:
         "models": paged(
             request, agent.models.select_related("current_reign"), size=10, name="models"
         ),
+        "wildcard_warnings": list(filter(None, map(wildcard_warning, minimums))),
         "has_asked": agent.actions.exists(),
         "command": curl("actions", FIRST_QUESTION),
         "overrides": paged(request, agent.overrides.all(), size=5, name="overrides"),
@@ -105,7 +107,8 @@ def agent(request: Request, name: str) -> HttpResponse:
         "issue": IssueAgentKey(request, agent),
         "keys": keys_of(request, agent),
         "panels": [
-            area.agent_panel(request, agent) for area in (agenda, track_records, constitution)
+            area.agent_panel(request, agent)
+            for area in (rulebooks, agenda, track_records, constitution)
         ],
     }
     return render(request, "agents/agent.html", context)

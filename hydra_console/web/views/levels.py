@@ -111,6 +111,8 @@ class SetAction(ServiceForm[Agent]):
         levels.set_action_minimum(
             agent=self.subject, action=action, minimum=minimum, actor=self.actor
         )
+        if warning := levels.wildcard_warning(action):
+            return Done(f"The action is saved. {warning}", is_warning=True)
         return Done(f"The action '{action}' is saved.")
 
 

@@ -117,6 +117,7 @@ def test_a_repeated_request_is_charged_once_and_not_held_against_itself(follow, 
     follow(REFUNDS.replace("<= 50", "<= 30"))
 
     assert (first["id"], second["allowed"]) == (second["id"], True)
+    assert "title" not in second  # a stored answer would outlive the erasing of its details
     assert refusal(api(agent).post("actions", body, headers=once)) == (409, "void")
 
 
@@ -204,10 +205,11 @@ def test_a_call_that_waits_marks_once_it_is_claimed(follow, ask, approve, claim)
     assert ask("send", session="a")["status"] == "pending"
 
 
-def test_an_edited_text_denies_everything_until_it_is_saved_anew(follow, ask):
-    follow(text_with({"then": "deny", "name": "compiled by no other test"}))
+def test_an_edited_text_denies_everything_until_it_is_saved_anew(follow, ask, api, admin):
+    ok(api(admin).post("rulebooks", name="desk", text="default: deny # read by no other test"))
     with writing(SHELL):
         RulebookVersion.objects.update(text=text_with({"then": "allow"}))
+    ok(api(admin).post("agents/trainer/rulebook", rulebook="desk"))
 
     assert "not the one that was saved" in ask("act")["reason"]
     follow(text_with({"then": "allow"}))

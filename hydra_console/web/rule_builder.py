@@ -1,0 +1,113 @@
+"""The fields from which the editor writes one rule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.forms import BoundField
+
+from guardrails.accounts.models import DAY
+from guardrails.approvals.models import Status
+from guardrails.autonomy.models import Action
+from guardrails.refusals import InvalidError
+from guardrails.rules.rulebooks.drafting import Comparison, comparisons_like, field_as_cel
+from guardrails.rules.rulebooks.wording import COMPARISONS
+
+ROWS = 4
+WINDOWS = {DAY: "24 hours", 3600: "hour", 7 * DAY: "7 days", 30 * DAY: "30 days"}
+
+
+def _typed(label: str, help_text: str = "", **attributes: str) -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "off", "autocapitalize": "none", **attributes})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class RuleBuilder(forms.Form):
+    """It stands inside the editor's form, and is left empty by whoever edits only the text."""
+
+    prefix = "rule"
+
+    name = _typed("The rule's name", "Answers quote it, such as: small refunds.")
+    action = _typed("Action", "Such as refund. A * stands for any text.", list="actions")
+    then = forms.ChoiceField(
+        choices=[("allow", "Allow it"), ("ask", "Ask a person"), ("deny", "Deny it")],
+        initial="allow",
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    approvals = forms.IntegerField(
+        label="How many people must approve?", min_value=1, max_value=10, required=False
+    )
+    limit = forms.FloatField(label="Ask once past", min_value=0, required=False)
+    sum = _typed("In the total of", list="fields", placeholder="the number of calls")
+    seconds = forms.TypedChoiceField(
+        label="In any", choices=list(WINDOWS.items()), coerce=int, required=False, empty_value=DAY
+    )
+    title = _typed("Title in the inbox", "Braces hold a field: Refund ${amount} on {order}.")
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, label_suffix="", **options)
+        for row in range(ROWS):
+            of = f"of condition {row + 1}"
+            self.fields[f"field{row}"] = _typed(f"Field {of}", list="fields", placeholder="field")
+            self.fields[f"operator{row}"] = forms.ChoiceField(
+                label=f"Comparison {of}", choices=list(COMPARISONS.items()), required=False
+            )
+            self.fields[f"value{row}"] = _typed(f"Value {of}", placeholder="value")
+
+    @classmethod
+    def like(cls, action: Action) -> "RuleBuilder":
+        """Filled in to match requests like this one."""
+        then = "deny" if action.status == Status.REJECTED else "allow"
+        initial = {"name": f"{then} {action.name} like {action.id.hex[:6]}", "then": then}
+        # In a rule, brackets make a wildcard stand for itself.
+        initial["action"] = "".join(f"[{c}]" if c in "*?[" else c for c in action.name)
+        for row, comparison in enumerate(comparisons_like(action.details)[:ROWS]):
+            initial |= {f"{part}{row}": typed for part, typed in comparison._asdict().items()}
+        return cls(initial=initial)
+
+    def rows(self) -> Iterator[list[BoundField]]:
+        return ([self[f"{part}{row}"] for part in Comparison._fields] for row in range(ROWS))
+
+    @property
+    def is_filled(self) -> bool:
+        return any(isinstance(self.fields[name], forms.CharField) for name in self.changed_data)
+
+    def rule(self) -> dict[str, Any]:
+        if not self.is_valid():
+            name, errors = next(iter(self.errors.items()))
+            raise InvalidError(f"{self[name].label}: {errors[0]}")
+        typed = self.cleaned_data
+        if not (typed["name"] and typed["action"] and typed["then"]):
+            raise InvalidError("The new rule needs a name, an action, and what to do then.")
+        rule = {"name": typed["name"], "action": typed["action"]}
+        if when := " && ".join(each.as_cel() for each in self._comparisons()):
+            rule["when"] = when
+        rule["then"] = typed["then"]
+        if typed["then"] == "ask" and (typed["approvals"] or 1) > 1:
+            rule["approvals"] = typed["approvals"]
+        if typed["then"] == "allow" and (typed["sum"] or typed["limit"] is not None):
+            rule["budget"] = self._budget()
+        return rule
+
+    def titles(self) -> dict[str, str]:
+        typed = self.cleaned_data
+        return {typed["action"]: typed["title"]} if typed["title"] else {}
+
+    def _comparisons(self) -> Iterator[Comparison]:
+        for row in range(ROWS):
+            typed = Comparison(*(self.cleaned_data[f"{part}{row}"] for part in Comparison._fields))
+            if all(typed):
+                yield typed
+            elif typed.field or typed.value:  # to drop it would allow more than was meant
+                raise InvalidError(f"Condition {row + 1} needs both a field and a value.")
+
+    def _budget(self) -> dict[str, Any]:
+        field, limit = self.cleaned_data["sum"], self.cleaned_data["limit"]
+        if limit is None:
+            raise InvalidError(f"The budget needs a limit for the total of {field}.")
+        return {
+            **({"sum": field_as_cel(field)} if field else {}),
+            "limit": int(limit) if limit.is_integer() else limit,
+            "seconds": self.cleaned_data["seconds"],
+        }

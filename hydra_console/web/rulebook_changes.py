@@ -1,0 +1,41 @@
+"""What the pages show of a rulebook's text and of its replay."""
+
+from difflib import unified_diff
+from itertools import islice
+from typing import NamedTuple
+
+from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.models import Action
+from guardrails.autonomy.replaying import VERBS, Change, Replay
+from guardrails.autonomy.titles import title_of
+from guardrails.rules.rulebooks.rulebook import CompiledRulebook, Rule
+
+MOST_LISTED = 100  # changed answers of each kind
+
+
+class ChangedAnswers(NamedTuple):
+    verb: str
+    total: int
+    listed: list[tuple[Change, str]]  # with each request's title
+
+
+def difference(old: str, new: str) -> str:
+    return "\n".join(islice(unified_diff(old.splitlines(), new.splitlines(), lineterm=""), 2, None))
+
+
+def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[tuple[Rule, int]]:
+    return [(rule, replay.matches[rule]) for rule in rules.rules]
+
+
+def changed_answers(replay: Replay) -> list[ChangedAnswers]:
+    """By the new answer. What a person rejected comes first, and then the newest."""
+    groups = []
+    for answer, verb in VERBS.items():
+        changes = [each for each in reversed(replay.changes) if each.would_be == answer]
+        listed = sorted(changes, key=lambda each: not each.rejected)[:MOST_LISTED]
+        actions = Action.objects.select_related(f"agent__{TO_RULEBOOK}")
+        found = actions.in_bulk([each.action for each in listed])
+        if changes:
+            titled = [(each, title_of(found[each.action])) for each in listed]
+            groups.append(ChangedAnswers(verb, len(changes), titled))
+    return groups

@@ -1,0 +1,141 @@
+import pytest
+
+from guardrails.autonomy import gate
+from guardrails.autonomy.models import Rulebook, RulebookVersion
+from guardrails.autonomy.rulebooks import save_rulebook
+from guardrails.ledger.labels import SHELL
+from guardrails.ledger.writing import writing
+from tests.support.calls import ok
+from tests.support.pages import MARKUP, text_of
+from tests.support.rulebooks import BROWSING, REFUNDS, card
+
+EDIT = "/rulebooks/desk/edit"
+LOOSER = REFUNDS.replace("<= 50", "<= 80")
+RULE = {"rule-name": "n", "rule-action": "refund", "rule-then": "allow", "rule-operator0": "<"}
+
+
+@pytest.fixture
+def asked(follow, agent):
+    follow(REFUNDS)
+    return [gate.ask(action="refund", details=card(each), actor=agent) for each in (20, 30.5, 60)]
+
+
+def test_each_rule_is_a_sentence_with_its_matches(asked, browse, viewer):
+    text = text_of(browse(viewer).get("/rulebooks/desk"))
+
+    assert (
+        "small refundsMatched 2 Allow refund when amount is more than 0 and amount is at most 50, "
+        "up to a total amount of 100 for each agent within 1 hour. Beyond that, ask a person."
+    ) in text
+    assert "Never matched Ask 2 people before refund when amount is more than 1000." in text
+
+
+def test_the_agents_page_shows_what_is_left(asked, browse, viewer):
+    assert "Left for small refunds 49.5 of 100" in text_of(browse(viewer).get("/agents/trainer"))
+
+
+def test_only_a_text_that_was_reviewed_is_saved(asked, browse, admin):
+    def send(text, **more):
+        return browse(admin).post(EDIT, {"text": text.replace("\n", "\r\n"), "replaces": 1, **more})
+
+    review = send(LOOSER)
+    digest = review.context["form"].review["digest"]
+
+    assert "1 more would be allowed" in text_of(review)
+    assert f'href="/actions/{asked[2].id}"' in review.text
+    assert "not saved yet" in text_of(send(LOOSER.replace("80", "800"), reviewed=digest))
+    assert Rulebook.objects.get().version == 1
+    assert send(LOOSER, reviewed=digest).status_code == 302
+    assert Rulebook.objects.get().latest.text == LOOSER
+    assert "+ when: details.amount > 0 && details.amount <= 80" in text_of(
+        browse(admin).get("/rulebooks/desk/versions")
+    )
+    assert "<= 50" in text_of(browse(admin).get(f"{EDIT}?version=1"))
+
+
+def test_a_version_saved_meanwhile_is_not_undone_unseen(follow, browse, admin):
+    follow(REFUNDS)
+    draft = {"text": LOOSER, "replaces": 1}
+    digest = browse(admin).post(EDIT, draft).context["form"].review["digest"]
+    follow(BROWSING)
+
+    text = text_of(browse(admin).post(EDIT, {**draft, "reviewed": digest}))
+
+    assert "admin saved version 2 while you were editing" in text
+    assert Rulebook.objects.get().latest.text == BROWSING
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ({"rule-name": ""}, "needs a name"),
+        ({"rule-field0": "amount"}, "Condition 1 needs both a field and a value"),
+        ({"rule-sum": "amount"}, "needs a limit"),
+        ({"rule-limit": "-1"}, "greater than or equal to 0"),
+        ({"rule-name": "small refunds"}, "Two rules are called"),
+        ({"rule-title": MARKUP}, "has a title already"),
+        ({"text": "rules: ["}, "Line 1: This is not YAML"),
+    ],
+)
+def test_a_mistake_is_named_and_what_was_typed_stays(follow, browse, admin, typed, cause):
+    follow(REFUNDS)
+
+    response = browse(admin).post(EDIT, {"text": REFUNDS, "replaces": 1, **RULE, **typed})
+
+    assert cause in text_of(response, 400)
+    assert 'name="rule-action" value="refund"' in response.text
+    assert "<img id" not in response.text
+
+
+def test_a_rule_is_drafted_from_a_past_request(asked, browse, admin, api):
+    ok(api(admin).post(f"approvals/{asked[2].approval_id}/reject", reason="No"))
+    link = f"{EDIT}?like={asked[2].id}"
+    assert link in browse(admin).get(f"/actions/{asked[2].id}").text
+    builder = browse(admin).get(link).context["form"].builder
+    typed = {field.html_name: field.value() or "" for field in builder}
+
+    text = text_of(browse(admin).post(EDIT, {"text": "default: ask", "replaces": 1, **typed}))
+
+    assert "Deny refund when amount is more than 0 and amount is at most 60 and method is" in text
+    assert browse(admin).get(f"{EDIT}?like=nothing").status_code == 200
+
+
+def test_a_new_rulebook_never_replaces_another(follow, browse, admin):
+    follow(REFUNDS)
+    draft = {"name": "desk", "text": LOOSER, "replaces": 0}
+    digest = browse(admin).post("/rulebooks/-new", draft).context["form"].review["digest"]
+
+    response = browse(admin).post("/rulebooks/-new", {**draft, "reviewed": digest})
+
+    assert "Choose another name" in text_of(response, 409)
+
+
+def test_a_request_can_be_tried(follow, browse, viewer):
+    follow(BROWSING)
+
+    def attempt(status=200, **typed):
+        typed = {"action": "send", "level": "SUPERVISED", **typed}
+        return text_of(browse(viewer).post("/rulebooks/desk/try", typed), status)
+
+    assert "allowed by the rule 'everyday'" in attempt(details='{"to": "x"}')
+    assert "the rule 'sending after the web' asks" in attempt(marks=["web"])
+    assert "not JSON" in attempt(400, details="{to: x}")
+    assert attempt(400, details="9" * 5000)
+
+
+def test_a_rulebook_that_cannot_be_read_says_so(browse, admin, agent, api):
+    save_rulebook(name="desk", text="default: ask # compiled by no other test", actor=SHELL)
+    with writing(SHELL):
+        RulebookVersion.objects.update(text="default: deny")
+
+    assert ok(api(admin).post("agents/trainer/rulebook", rulebook="desk"))["allowed_actions"] == []
+    assert "cannot be read" in text_of(browse(admin).get("/rulebooks/desk"))
+
+
+def test_a_star_in_an_agents_own_action_points_to_rulebooks(browse, admin, agent, api):
+    typed = {"action": "mcp.*", "minimum": "SUPERVISED"}
+
+    saved = browse(admin).post("/agents/trainer/actions/set", typed, follow=True)
+
+    assert text_of(saved).count("To match many names, use a rulebook.") == 2
+    assert "no wildcard" in ok(api(admin).get("agents/trainer"))["warnings"][0]
