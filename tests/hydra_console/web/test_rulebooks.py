@@ -10,7 +10,7 @@ from tests.support.pages import MARKUP, text_of
 from tests.support.rulebooks import BROWSING, REFUNDS, card
 
 EDIT = "/rulebooks/desk/edit"
-LOOSER = REFUNDS.replace("<= 50", "<= 80")
+LOOSER = REFUNDS.replace("<= 50", "<= 80").replace("limit: 100", "limit: 200")
 RULE = {"rule-name": "n", "rule-action": "refund", "rule-then": "allow", "rule-operator0": "<"}
 
 
