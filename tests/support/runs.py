@@ -106,7 +106,7 @@ def project_python(tmp_path_factory):
     home = tmp_path_factory.mktemp("environment")
     venv.create(home, symlinks=True)
     site = next(home.glob("lib/*/site-packages"))
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "coverage"):
+    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         shutil.copytree(Path(find_spec(name).origin).parent, site / name)
     shutil.copy(find_spec("py").origin, site)
     compileall.compile_dir(site, quiet=1, rx=re.compile("lexers/(?!_mapping|__init__|python|diff)"))

@@ -12,7 +12,12 @@ from guardrails.workshop.auditor.policy import AuditPolicy
 from guardrails.workshop.auditor.reading.assertions import data_of
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.auditor.reading.module import Function, meaning
-from guardrails.workshop.auditor.reading.paths import PYTEST_FILES, is_documentation, steers_tests
+from guardrails.workshop.auditor.reading.paths import (
+    PYTEST_FILES,
+    is_documentation,
+    is_test_module,
+    steers_tests,
+)
 from guardrails.workshop.auditor.result import NotAuditedError
 from guardrails.workshop.auditor.running.baseline import baseline
 from guardrails.workshop.auditor.running.bench import Bench
@@ -97,8 +102,11 @@ class Evidence:
 
     @cached_property
     def with_old_source(self) -> Report:
-        """Give the change's tests, run on the base's source."""
-        return self.bench.run_suite(Tree.reverting(self.change, lambda p: not steers_tests(p)))
+        """Give the tests that the change could have affected, run on the base's source."""
+        edited = [file.path for file in self.change.test_files if file.after]
+        only = edited if all(map(is_test_module, edited)) else []
+        tree = Tree.reverting(self.change, lambda path: not steers_tests(path))
+        return self.bench.run_suite(tree, only=only)
 
     def play(self, rounds: Sequence[Round], experiments: Sequence[Experiment] = ()) -> list[Report]:
         """Give each round's report, and fill in `observed`. What is new shares one start-up."""

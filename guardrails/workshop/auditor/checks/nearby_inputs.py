@@ -102,8 +102,12 @@ def _edits_shown_by_tests(
 
 
 def _needs_the_new_source(evidence: Evidence, tests: set[str]) -> bool:
-    return bool(evidence.change.test_files) and any(
-        evidence.with_old_source.outcome(case.id) != "passed" for case in evidence.passing(tests)
+    if not any(file.after for file in evidence.change.test_files):
+        return False
+    report = evidence.with_old_source
+    return any(
+        report.outcome(case.id) == "failed" or case.file in report.uncollected or report.fault
+        for case in evidence.passing(tests)
     )
 
 

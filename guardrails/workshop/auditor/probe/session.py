@@ -9,29 +9,30 @@ from pathlib import Path
 # Imported before the repository is on the path, so that none of its files can stand in for it.
 import pytest
 
-from . import opening, spoiling
+from . import measuring, opening, spoiling
 from .django_tests import DjangoTests
-from .measuring import Measurer
 from .reporting import Reporter
 from .rounds import Rounds
 from .wire import enter, plan, tell
 
 tools, tree = Path.cwd(), Path(plan["tree"])
+lines = tools.parent / "lines"
 reporter = Reporter(tree, plan["root"], plan["canary"])
 plugins: list[object] = [reporter]
 if plan["rounds"] or plan["experiments"]:
     plugins.append(Rounds(reporter, plan))
 if plan["django"]:
     plugins.append(DjangoTests())
-measurer = Measurer(tree, plan["measure"]) if plan["measure"] else None
+if plan["measure"]:
+    plugins.append(measuring.start([tree / path for path in plan["measure"]], lines))
 opening.start([tree / path for path in plan["watch"]], tools.parent / "opened")
 spoiling.install()
 
 enter(plan["tree"], plan["root"], plan["roots"])
 os.environ["PYTHONPATH"] = os.pathsep.join([str(tools), *sys.path[: len(plan["roots"])]])
-status = pytest.main(plan["arguments"], plugins=[*plugins, measurer] if measurer else plugins)
-if measurer:
-    tell("coverage", files=measurer.finish(reporter.full_id))
+status = pytest.main(plan["arguments"], plugins=plugins)
+if plan["measure"]:
+    tell("coverage", files=measuring.finish(lines, reporter.prefix))
 if plan["canary"]:
     modules = {name: opening.file_of(module) for name, module in list(sys.modules.items())}
     tell("loaded", modules=modules, opened=opening.finish())

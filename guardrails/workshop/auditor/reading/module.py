@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import pickle
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -177,7 +178,7 @@ def meaning(node: ast.AST, *, names: bool = True) -> str:
 
 def bare(node: ast.AST) -> ast.AST:
     """Give a copy without docstrings and annotations."""
-    node = copy.deepcopy(node)
+    node = pickle.loads(pickle.dumps(node))
     for part in ast.walk(node):
         if isinstance(part, Definition | ast.Module):
             part.body = [line for line in part.body if not is_prose(line)] or [ast.Pass()]

@@ -47,12 +47,9 @@ builtins.hydra_spoil = hydra_spoil
 if "HYDRA_WATCHED" in os.environ:
     from hydra_probe.opening import watch
     watch()
-if "COVERAGE_PROCESS_START" in os.environ:
-    import warnings
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import coverage
-        coverage.process_startup()
+if "HYDRA_MEASURED" in os.environ:
+    from hydra_probe.measuring import Tracer
+    Tracer()
 """
 
 
@@ -83,7 +80,7 @@ class Bench:
             raise NotAuditedError(
                 f"{python} is older than Python 3.9, the oldest that can be audited."
             )
-        tools = [*PYTEST_AND_ITS_NEEDS, "coverage", "pytest_django"]
+        tools = [*PYTEST_AND_ITS_NEEDS, "pytest_django"]
         facts, outcome = self.probe("survey", {"tools": tools})
         if not facts:
             raise NotAuditedError(
@@ -93,18 +90,16 @@ class Bench:
 
     @property
     def lent_tools(self) -> list[str]:
-        """Give the modules that the console lends: coverage, and pytest to run unittest's tests."""
-        offered = ["coverage", *(PYTEST_AND_ITS_NEEDS if self.setup.is_unittest else ())]
+        """Give the modules that the console lends: pytest, to run the tests of unittest."""
+        offered = PYTEST_AND_ITS_NEEDS if self.setup.is_unittest else ()
         is_new_enough = self.interpreter.version >= (3, 11)
         return [name for name in offered if is_new_enough and name not in self.survey["tools"]]
 
     def require_test_tools(self) -> None:
         python, present = self.interpreter.executable, [*self.survey["tools"], *self.lent_tools]
-        if missing := [tool for tool in ("pytest", "coverage") if tool not in present]:
-            cure = advice.install(" and ".join(missing), python, self.checkout, self.root)
-            raise NotAuditedError(
-                f"{python} has no {' and no '.join(missing)}. {cure}", code=f"no_{missing[0]}"
-            )
+        if "pytest" not in present:
+            cure = advice.install("pytest", python, self.checkout, self.root)
+            raise NotAuditedError(f"{python} has no pytest. {cure}", code="no_pytest")
 
     def cure(self, error: str) -> str:
         return advice.cure(error, self.interpreter.executable, self.checkout, self.root)
