@@ -68,6 +68,15 @@ class DetailsErased(ActionEvent, kind="action.details_erased"):
         return f"{actor} erased the details of {self.agent}'s '{self.action}': {self.reason}"
 
 
+class SessionStopped(EventData, kind="session.stopped"):
+    agent: str
+    session: str
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} stopped {self.agent}'s session {self.session}: {self.reason}"
+
+
 class RulebookSaved(EventData, kind="rulebook.saved"):
     version: int
     sha256: str

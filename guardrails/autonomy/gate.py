@@ -20,6 +20,7 @@ from guardrails.autonomy.judging import Question, asking_again
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.queries import effective_level, interruption
+from guardrails.autonomy.sessions import LONGEST_SESSION
 from guardrails.autonomy.titles import plain_summary
 from guardrails.ledger.models import Event
 from guardrails.ledger.prepared import Prepared, insert_one
@@ -33,7 +34,6 @@ from guardrails.rules.text import require_line, require_text
 from guardrails.rules.verifying import sha256
 
 LARGEST_DETAILS = 64 * 1024  # bytes of canonical JSON
-LONGEST_SESSION = 256
 ANSWERS: dict[Answer, type[events.ActionAnswered]] = {
     Answer.ALLOWED: events.ActionAllowed,
     Answer.PENDING: events.ActionPending,
@@ -74,6 +74,8 @@ def ask(
             rulebook=rulebook.name if rulebook else "",
             rulebook_version=rulebook.version if rulebook else None,
         )
+        if session and decision.answer is Answer.PENDING and (open_one := _still_open(asked)):
+            return open_one
         optional = {name: getattr(asked, name) for name in QUOTED_IF_SET}
         if decision.allowed:
             optional |= question.apply(decision, record)
@@ -192,6 +194,16 @@ class ActionKind(Kind):
 @Prepared
 def _agent(pk: int) -> QuerySet[Agent]:
     return Agent.objects.filter(pk=pk).select_related(TO_RULEBOOK).order_by()
+
+
+def _still_open(asked: Action) -> Action | None:
+    """The session's earlier request for the same, if it waits or can still be claimed."""
+    fields = ("agent", "session", "name", "details_digest", "amendable")
+    same = Action.objects.filter(**{name: getattr(asked, name) for name in fields})
+    earlier = same.filter(answer=Answer.PENDING).exclude(details_json="").first()
+    if earlier is None or earlier.status not in (Status.PENDING, Status.APPROVED):
+        return None
+    return None if earlier.status == Status.APPROVED and voidness(earlier) else earlier
 
 
 def _permitting_event(action: Action) -> Event:

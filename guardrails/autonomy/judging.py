@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from guardrails.accounts.models import Agent
-from guardrails.autonomy import events
+from guardrails.autonomy import events, sessions
 from guardrails.autonomy.budgets import Budgets
 from guardrails.autonomy.compiled import UnreadableRulebookError, compiled, rulebook_of
 from guardrails.autonomy.marks import marks_on, set_marks
@@ -30,8 +30,12 @@ class Question:
             self.budgets = Budgets(agent, self.rulebook, timezone.now())
             self.call.spent = self.budgets.spent
             self.call.marks = lambda: {mark.name for mark in marks_on(agent, session)}
+            self.call.workspace = lambda: sessions.workspace(agent.pk, session)
 
     def judge(self) -> Judgement:
+        if stop := sessions.stop_of(self.agent, self.session):
+            denied = f"'{self.call.action}' is denied, because a person stopped this session"
+            return Judgement(Answer.DENIED, f"{denied}: {stop.reason}")
         if self.rulebook is None:
             return judge(None, self.call)
         named = f"(rulebook {self.rulebook.name}, version {self.rulebook.version})"

@@ -232,6 +232,26 @@ class Action(models.Model):
         return self.approval.status if self.approval else self.answer
 
 
+class SessionStop(models.Model):
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="session_stops", db_index=False)
+    session = models.TextField()
+    reason = models.TextField()
+    by = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "session"], name="one_stop_per_session")
+        ]
+
+    def __str__(self) -> str:
+        return self.session
+
+    @property
+    def label(self) -> str:
+        return f"session-stop:{self.pk}"
+
+
 class ResumeVote(models.Model):
     halt = models.ForeignKey(Halt, models.PROTECT, related_name="votes")
     person = models.ForeignKey(Person, models.PROTECT, related_name="+")

@@ -4,6 +4,7 @@ from guardrails.accounts.roles import ADMINS, AGENT, DECIDERS, PEOPLE, SUPERVISO
 ASK = Operation("ask the gate", AGENT)
 CLAIM = Operation("claim an action", AGENT)
 ERASE_DETAILS = Operation("erase an action's details", ADMINS)
+STOP_SESSION = Operation("stop a session", SUPERVISORS, during_halt=anyone)
 
 LOWER_LEVEL = Operation("lower a level", SUPERVISORS, during_halt=anyone)
 RAISE_LEVEL = Operation("raise a level", ADMINS)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cache, partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from django.db.models.functions import Cast
 
 from guardrails.accounts.models import Agent
 from guardrails.approvals.models import Status
+from guardrails.autonomy import sessions
 from guardrails.autonomy.marks import WITHOUT_SESSION
 from guardrails.autonomy.models import Action, Rulebook
 from guardrails.autonomy.queries import permissions
@@ -122,12 +124,14 @@ class _History:
         self.spends: defaultdict[Rule, deque[tuple[datetime, Decimal]]] = defaultdict(deque)
         self.totals: defaultdict[Rule, Decimal] = defaultdict(Decimal)
         self.marked: defaultdict[str, dict[str, datetime]] = defaultdict(dict)  # by session
+        self.workspace = cache(partial(sessions.workspace, agent.pk))
 
     def judge(
         self, action: str, details: Any, level: AutonomyLevel, session: str, at: datetime
     ) -> Judgement:
         self.session, self.now = session, at
         call = Call(action, details, level, self.permissions, self._marks, self._spent)
+        call.workspace = lambda: self.workspace(session)
         return judge(self.rules, call)
 
     def apply(self, judgement: Judgement) -> None:

@@ -31,6 +31,12 @@ def resolve(name: str, folder: str) -> str:
     return re.sub("^//", "/", posixpath.normpath(path))
 
 
+def folder_in(details: object) -> str:
+    """The `cwd` of a call's details, or an empty text if they have no absolute one."""
+    cwd = details.get("cwd") if isinstance(details, dict) else None
+    return resolve(cwd, "") if isinstance(cwd, str) and cwd.startswith("/") else ""
+
+
 def is_stream(path: str) -> bool:
     return bool(_STREAMS.fullmatch(path))
 

@@ -24,6 +24,7 @@ from hydra_console.api.routes import (
     reference,
     rulebooks,
     runs,
+    sessions,
     track_records,
 )
 
@@ -46,6 +47,7 @@ ROUTES: dict[str, type[Route]] = {
     "agents/<str:name>/overrides": agents.AgentOverrides,
     "agents/<str:name>/policy": agents.AgentSettings,
     "agents/<str:name>/rulebook": rulebooks.AgentRulebook,
+    "agents/<str:name>/sessions/stop": sessions.StopSession,
     "agents/<str:name>/triggers": agenda.AgentTriggers,
     "agents/<str:name>/track-record": track_records.TrackRecord,
     "alarms": models.Alarms,

@@ -99,7 +99,8 @@ class Evaluator:
                 self.unreadable[source] = str(error)
         self.activation = _environment().Activation(self.data)
         self.refused: dict[Expression, str] = {}
-        if self.unreadable or expressions.cost.steps(self.sizes) > MOST_FOR_A_CONDITION:
+        self.steps = 0 if self.unreadable else expressions.cost.steps(self.sizes)
+        if self.unreadable or self.steps > MOST_FOR_A_CONDITION:
             self._refuse_some(expressions)
 
     def holds(self, condition: Expression) -> bool:
@@ -153,6 +154,7 @@ class Evaluator:
                 self.refused[each] = TOO_MUCH_WORK
             else:
                 steps[each] = estimate
+        self.steps = sum(steps.values())
         # Denials do not share the request's limit, so that no added rule can turn one into an ask.
         if sum(steps.get(each, 0) for each in expressions.other) > MOST_FOR_A_REQUEST:
             self.refused |= dict.fromkeys(expressions.other, TOO_MUCH_WORK)

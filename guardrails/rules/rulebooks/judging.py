@@ -1,13 +1,13 @@
 """What a rulebook answers to one call: the strictest matching rule wins, whatever the order."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, Inexact
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from guardrails.rules.autonomy import PERMISSIONS, Answer, AutonomyLevel, Verdict, decide
-from guardrails.rules.rulebooks.rulebook import Call, CompiledRulebook, Rule
+from guardrails.rules.rulebooks.rulebook import ActionRules, Call, CompiledRulebook, Rule, Span
 from guardrails.rules.rulebooks.variables import UnevaluableError
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Judgement(Verdict):
     demands: tuple[Demand, ...] = ()  # all that ask, if the answer is pending
     matched: tuple[Rule, ...] = ()  # with those that could not be evaluated
     spends: Mapping[Rule, Decimal] = field(default_factory=dict)  # of budgets, if it is allowed
+    spans: Mapping[Rule, list[Span]] = field(default_factory=dict)  # of a command, if it is pending
 
     @property
     def approvals(self) -> int:
@@ -66,9 +67,10 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
         return Judgement(by_level.answer, by_level.reason, demands=_level_demands(by_level))
     rules = rulebook.rules_for(call.action)
     evaluator = rules.expressions.on(call)
-    matched, demands = _match(rules.rules, evaluator)
+    sure, demands = _match(rules.rules, evaluator)
+    spans, all_allowed = _match_parts(rules, call, sure, demands)
     failed = [demand.rule for demand in demands]
-    sure = [rule for rule in matched if rule not in failed]
+    matched = tuple(rule for rule in rules.rules if rule in sure or rule in failed)
     asked = f"'{call.action}' at {call.level.name}"
 
     if denying := next((rule for rule in sure if rule.then is Answer.DENIED), None):
@@ -79,8 +81,9 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
     demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in sure])
     demands += _level_demands(by_level)
     if demands:
-        return _pending(asked, demands, matched)
-    if allowing := next((rule for rule in sure if rule.then is Answer.ALLOWED), None):
+        return replace(_pending(asked, demands, matched), spans=spans)
+    allows = (r for r in sure if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
+    if allowing := next(allows, None):
         reason = f"{asked} is allowed by the rule '{allowing.name}'."
         return Judgement(Answer.ALLOWED, reason, allowing.name, matched=matched, spends=spends)
     # Once a rule names one of the agent's own actions, only a rule can allow it.
@@ -91,18 +94,38 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
     return Judgement(Answer.DENIED, f"{asked} is denied: no rule matches it.", matched=matched)
 
 
-def _match(
-    rules: tuple[Rule, ...], evaluator: "Evaluator"
-) -> tuple[tuple[Rule, ...], list[Demand]]:
-    matched, demands = [], []
+def _match(rules: tuple[Rule, ...], evaluator: "Evaluator") -> tuple[list[Rule], list[Demand]]:
+    """The rules that hold for the whole call, and a demand for each that could not be evaluated."""
+    sure, demands = [], []
     for rule in rules:
         try:
-            if rule.when is None or evaluator.holds(rule.when):
-                matched.append(rule)
+            if not rule.subject and (rule.when is None or evaluator.holds(rule.when)):
+                sure.append(rule)
         except UnevaluableError as error:
-            matched.append(rule)
             demands.append(_unevaluable(rule, error))
-    return tuple(matched), demands
+    return sure, demands
+
+
+def _match_parts(
+    rules: ActionRules, call: Call, sure: list[Rule], demands: list[Demand]
+) -> tuple[Mapping[Rule, list[Span]], bool]:
+    """Add to what `_match` found. Return where rules matched, and whether each part is allowed."""
+    if not rules.of_parts:
+        return {}, False
+    from guardrails.rules.rulebooks.parts import judge_parts  # it loads the shell's grammar
+
+    parts = judge_parts(rules, call)
+    sure += [rule for rule in rules.rules if rule in parts.matched]
+    unjudged = f"it cannot be judged in full, because {parts.unreadable}"
+    demands += [Demand(Cause.UNEVALUABLE, None, unjudged)] if parts.unreadable else []
+    for rule in (rule for rule in rules.rules if rule.subject):
+        if rule in parts.failed:
+            demands.append(_unevaluable(rule, UnevaluableError(parts.failed[rule])))
+        elif parts.unreadable:
+            hides = f"the rule '{rule.name}' might deny it"
+            words = hides if rule.then is Answer.DENIED else unjudged
+            demands.append(Demand(Cause.UNEVALUABLE, rule, words))
+    return parts.matched, parts.all_allowed
 
 
 def _demand(
@@ -138,7 +161,14 @@ def _level_demands(by_level: Verdict) -> tuple[Demand, ...]:
 
 def _pending(asked: str, demands: list[Demand], matched: tuple[Rule, ...]) -> Judgement:
     """The rule that is named is the one that needs the most people."""
-    demands.sort(key=lambda each: -each.rule.approvals if each.rule else 0)
-    reason = f"{asked} needs approval: {'; '.join(each.words for each in demands)}."
+
+    def rank(demand: Demand) -> tuple[int, bool]:
+        # Where a command could not be read, no one rule is the cause.
+        people = demand.rule.approvals if demand.rule else int(demand.cause is Cause.UNEVALUABLE)
+        return -people, demand.cause is Cause.RULE_LEVEL
+
+    demands.sort(key=rank)
+    causes = dict.fromkeys(each.words for each in demands)
+    reason = f"{asked} needs approval: {'; '.join(causes)}."
     first = demands[0].rule
     return Judgement(Answer.PENDING, reason, first and first.name, tuple(demands), matched)

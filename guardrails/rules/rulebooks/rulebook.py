@@ -1,10 +1,10 @@
 """A rulebook that has been read, and a call for it to judge."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from guardrails.rules.autonomy import PERMISSIONS, Answer, AutonomyLevel, Permissions
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from guardrails.rules.rulebooks.conditions import Expression, ExpressionSet
 
 ANSWERS = {"allow": Answer.ALLOWED, "ask": Answer.PENDING, "deny": Answer.DENIED}
+Span = tuple[int, int]  # of characters in a shell command
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Rule:
     def names(self, action: str) -> bool:
         return any(fnmatchcase(action, pattern) for pattern in self.actions)
 
+    @cached_property
+    def subject(self) -> str:
+        """`file` or `command` if its condition is evaluated for each of those, and else empty."""
+        named = {variable for variable, _ in self.when.cost.sources} if self.when else set()
+        return next((each for each in ("file", "command") if each in named), "")
+
     @property
     def expressions(self) -> "list[Expression]":
         return [each for each in (self.when, self.budget and self.budget.sum) if each]
@@ -54,6 +61,9 @@ class Call:
     permissions: Permissions = field(default_factory=lambda: PERMISSIONS)
     marks: Callable[[], Collection[str]] = frozenset
     spent: Callable[[Rule], Decimal] = lambda rule: Decimal(0)  # in its budget's present window
+    workspace: Callable[[], str | None] = lambda: None  # None if this call is the first with one
+    command: Mapping[str, Any] | None = None  # the part that is being judged: see `parts`
+    file: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class ActionRules:
     rules: tuple[Rule, ...]
     expressions: "ExpressionSet"
     decides: bool  # whether any does more than mark
+    of_parts: Mapping[str, "ActionRules"] = field(default_factory=dict)  # by `Rule.subject`
 
 
 class CompiledRulebook:
@@ -85,11 +96,26 @@ class CompiledRulebook:
         return self.titles.get(action) or self.titles.get(longest)
 
     def _rules_for(self, action: str) -> ActionRules:
-        from guardrails.rules.rulebooks.conditions import ExpressionSet
-
         rules = sorted((rule for rule in self.rules if rule.names(action)), key=lambda r: r.name)
-        expressions = ExpressionSet(
-            denying=[e for rule in rules if rule.then is Answer.DENIED for e in rule.expressions],
-            other=[e for rule in rules if rule.then is not Answer.DENIED for e in rule.expressions],
-        )
-        return ActionRules(tuple(rules), expressions, any(rule.then for rule in rules))
+        of_parts = {
+            subject: _grouped([rule for rule in rules if rule.subject == subject], subject)
+            for subject in {rule.subject for rule in rules} - {""}
+        }
+        return replace(_grouped(rules, ""), of_parts=of_parts)
+
+
+def _grouped(rules: list[Rule], subject: str) -> ActionRules:
+    from guardrails.rules.rulebooks.conditions import ExpressionSet
+
+    # A budget's sum is evaluated once for the whole call, whatever its rule's subject.
+    needed = [
+        (rule.then is Answer.DENIED, each)
+        for rule in rules
+        for each in rule.expressions
+        if (rule.subject if each is rule.when else "") == subject
+    ]
+    expressions = ExpressionSet(
+        denying=[each for denies, each in needed if denies],
+        other=[each for denies, each in needed if not denies],
+    )
+    return ActionRules(tuple(rules), expressions, any(rule.then for rule in rules))

@@ -16,6 +16,7 @@ from guardrails.rules.rulebooks.variables import VARIABLES
 
 MOST_FOR_A_CONDITION = 25_000_000
 MOST_FOR_A_REQUEST = 100_000_000
+MOST_FOR_ALL_PARTS = 1_000_000_000  # of a shell command, each of which is judged by itself
 MOST_ROUNDS = 10_000  # the library's own limit on an expression's loops
 
 LOOPS = ("all", "exists", "exists_one", "filter", "map")

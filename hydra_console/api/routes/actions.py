@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
 from guardrails.approvals.models import Status
 from guardrails.approvals.queries import ending
-from guardrails.autonomy import gate
+from guardrails.autonomy import gate, sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
@@ -78,6 +78,7 @@ class ActionIn(ClaimIn):
 class ActionFilter(Paging):
     agent = Text(required=False)
     session = Text(required=False)
+    q = Text(required=False, help_text="A text in the name or the details, such as a command.")
 
 
 class Permitting(Route):
@@ -93,10 +94,11 @@ class Permitting(Route):
 
 class Actions(Permitting):
     @endpoint(query=ActionFilter, answer=ActionOut)
-    def get(self, agent: str = "", session: str = "") -> QuerySet[Action]:
+    def get(self, agent: str = "", session: str = "", q: str = "") -> QuerySet[Action]:
         """List what was asked of the gate, newest first."""
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
         actions = actions.filter(session=session) if session else actions
+        actions = sessions.mentioning(actions, q) if q else actions
         return actions.filter(agent__name__iexact=agent) if agent else actions
 
     @endpoint(performs=ASK, body=ActionIn, answer=AnswerOut, status=201, frequent=True)

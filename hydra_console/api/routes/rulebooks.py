@@ -9,7 +9,9 @@ from guardrails.accounts.roles import PEOPLE
 from guardrails.autonomy import replaying, rulebooks
 from guardrails.autonomy.models import Rulebook, RulebookVersion
 from guardrails.autonomy.operations import ATTACH_RULEBOOK, SAVE_RULEBOOK, TRY_RULEBOOK
+from guardrails.refusals import InvalidError
 from guardrails.rules.autonomy import Answer
+from guardrails.rules.rulebooks.presets import PRESETS, preset_text
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Integer, Output, Text, Time, Who
 from hydra_console.api.paging import Paging
@@ -39,8 +41,16 @@ class RulebookVersionOut(Output):
 
 class RulebookIn(Input):
     name = Text()
-    text = Text(help_text="YAML.")
+    text = Text(required=False, help_text="YAML.")
+    preset = serializers.ChoiceField(PRESETS, required=False, help_text="In place of a text.")
     replaces = Integer(required=False, help_text="Refuse unless this is the latest version.")
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if ("text" in fields) == ("preset" in fields):
+            raise InvalidError("Give either `text` or `preset`.")
+        if "preset" in fields:
+            fields["text"] = preset_text(fields.pop("preset"))
+        return fields
 
 
 class ReplayIn(Input):
