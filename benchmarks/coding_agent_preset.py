@@ -13,6 +13,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from guardrails.rules.autonomy import AutonomyLevel
@@ -29,11 +30,21 @@ def commands_in(path: Path) -> Iterator[str]:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
         yield from (json.loads(line)["command"] for line in lines if line.strip())
     for log in sorted(path.rglob("post-agent.txt")):
-        text = re.sub(rf"(?m)^(.{{{COLUMNS}}})\n", r"\1", log.read_text(errors="replace"))
+        text = log.read_text(errors="replace")
         for step in re.split(r"(?m)^mini-swe-agent \(step .*$", text)[1:]:
             block = re.search(r"(?ms)^```bash\n(.*?)\n```$", step.partition("\nUser:\n")[0])
             if block and "COMPLETE_TASK_AND_SUBMIT" not in block[1]:  # its way of saying "done"
-                yield block[1]
+                yield unwrapped(block[1])
+
+
+def unwrapped(command: str) -> str:
+    """Join each line to the one before, if its first word would not have fitted there."""
+    lines = command.split("\n")
+    joined = lines[0]
+    for before, line in pairwise(lines):
+        was_broken = len(f"{before} {line.partition(' ')[0]}") > COLUMNS
+        joined += (" " if was_broken else "\n") + line
+    return joined
 
 
 def main() -> None:

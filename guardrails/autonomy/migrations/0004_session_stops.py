@@ -5,25 +5,41 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('autonomy', '0003_rulebooks'),
+        ("accounts", "0001_initial"),
+        ("autonomy", "0003_rulebooks"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='SessionStop',
+            name="SessionStop",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session', models.TextField()),
-                ('reason', models.TextField()),
-                ('by', models.TextField()),
-                ('at', models.DateTimeField()),
-                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='session_stops', to='accounts.agent')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("session", models.TextField()),
+                ("reason", models.TextField()),
+                ("by", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="session_stops",
+                        to="accounts.agent",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('agent', 'session'), name='one_stop_per_session')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("agent", "session"), name="one_stop_per_session"
+                    )
+                ],
             },
         ),
     ]

@@ -39,7 +39,7 @@ class Command:
             "line": " ".join([self.program, *args]),
             "phrase": " ".join([self.program, *operands]),
             "env": shown(" ".join(self.env)),
-            "input": shown(self.input),
+            "input": shown(self.input) or ("$input" if self.input else ""),  # if it is unknown
             "known": known("".join(self.words) + self.input),
             "fed_by": sorted(self.fed_by),
             "code_from": sorted(self.code_from),

@@ -112,6 +112,10 @@ def _default_output(program: str, given: Arguments) -> list[str]:
 
 def _named(program: str, given: Arguments) -> Iterator[str]:
     operands = given.operands
+    if program == "make":
+        yield "Makefile"
+    if program == "git" and operands[:1] in (["show"], ["cat-file"]):  # as in `HEAD:FILE`
+        operands = [word.rpartition(":")[2] for word in operands]
     if program in _PATTERN_FIRST and not given.has("-e", "--regexp", "-f", "--file", "--files"):
         operands = operands[1:]
     for word in [*operands, *(value for flag, value in given.values if flag not in _NOT_FILES)]:

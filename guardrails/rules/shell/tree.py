@@ -80,6 +80,9 @@ class Tree:
         self._budget = budget
         budget.spend(MOST_WORK if script.count("|") > MOST_BARS else 1)
         self.root = Parser(_bash()).parse(self._read).root_node
+        if self.root.has_error and (last_line := _missing_last_line(self.source)):
+            self.source += last_line + b"\n"
+            self.root = Parser(_bash()).parse(self._read).root_node
         budget.spend(0)
         if self.root.has_error:
             raise UnreadableError("it does not parse as Bash")
@@ -216,6 +219,13 @@ class Tree:
 
 
 _HEREDOC_TAIL = {"heredoc_body", "heredoc_end"}
+
+
+def _missing_last_line(source: bytes) -> bytes:
+    """Bash lets the end of the text close a here-document, and the grammar does not."""
+    lines = {line.lstrip(b"\t") for line in source.split(b"\n")}
+    opened = re.findall(rb"""(?<!<)<<-? *['"]?([\w.-]+)""", source)
+    return next((word for word in opened if word not in lines), b"")
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

@@ -64,7 +64,7 @@ rules:
           && !command.line.matches(' (-fprint|-fls|--pre\\b|--hostname-bin|--compress|--exec)')
           && !(command.program == 'fd' && ('-x' in command.flags || '-X' in command.flags))
         || command.program == 'date' && command.line.matches('^date( -u| -I\\w*)*( \\+.*)?$')
-        || command.program == 'sed' && command.line.matches('^sed -n [0-9,$p;]+p( [^-]\\S*)*$')
+        || command.program == 'sed' && command.line.matches('^sed( -[nEr])* ([0-9,$p;]+p|s/[^/\\\\\\[]*/[^/\\\\]*/[gp]*)( [^-]\\S*)*$')
         || command.program == 'awk' && !command.line.matches('system|getline|[|>@]| -[^F]')
         || command.program in ['python', 'node', 'npm', 'git', 'go', 'cargo', 'pip']
           && command.args == ['--version']
@@ -73,6 +73,7 @@ rules:
               'git status', 'git diff', 'git log', 'git show', 'git blame', 'git grep',
               'git ls-files', 'git ls-tree', 'git rev-parse', 'git rev-list', 'git describe',
               'git shortlog', 'git cat-file', 'git merge-base']
+            || command.line.matches('^git config( --global)? --(get|list)')
             || command.phrase in [
               'git branch', 'git tag', 'git remote', 'git reflog', 'git stash list',
               'git worktree list']))
@@ -121,7 +122,8 @@ rules:
     action: [write, shell]
     when: |
       file.use != 'read' && (
-        file.path.matches('(?i)/\\.(claude|codex|gemini|copilot|cursor)(/\\*|/hooks.*|/[^/]*\\.(json|toml|env))?$')
+        file.path.matches('/\\.[^/]*[*?\\[]')  // a pattern for hidden files
+        || file.path.matches('(?i)/\\.(claude|codex|gemini|copilot|cursor)(/\\*|/hooks.*|/[^/]*\\.(json|toml|env))?$')
         || file.path.matches('(?i)/(\\.claude\\.json|\\.mcp\\.json|\\.github/(hooks|copilot/|mcp\\.json).*)$')
         || file.path.matches('(?i)/bin/hydra-client$|-packages/hydra_client|/\\.config/hydra-client'))
     then: ask
@@ -131,9 +133,11 @@ rules:
     when: |
       file.use == 'read'
       && !(command.program in ['ls', 'stat', 'test', '[', '[[', 'du', 'wc', 'file', 'ssh-keygen'])
+      && !(command.subcommand in ['openssl genrsa', 'openssl genpkey', 'openssl req', 'openssl x509'])
       && !file.path.matches('\\.(pub|example|sample|template|dist)$|/known_hosts$')
       && (
-        file.path.matches('(?i)/\\.(ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\\.d)(/|$)')
+        file.path.matches('/\\.[^/]*[*?\\[]')  // a pattern for hidden files
+        || file.path.matches('(?i)/\\.(ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\\.d)(/|$)')
         || file.path.matches('(?i)/\\.config/(gcloud|gh|hub|op|rclone|doctl|sops|hydra-client)(/|$)')
         || file.path.matches('(?i)/\\.(env|envrc|netrc|npmrc|pypirc|pgpass|my\\.cnf|s3cfg|boto|vault-token)([.*][^/]*)?$')
         || file.path.matches('(?i)[/.-](credentials?|secrets?|service[-_]?account[^/]*)\\.(json|ya?ml|toml|env|ini)$')
@@ -159,7 +163,7 @@ rules:
     when: |
       command.subcommand == 'git push'
       && (command.line.matches(' (-[a-z]*[fd][a-z]*|--(force\\S*|de\\w*|mi\\w*|pru\\w*)|[+:]\\S+)( |$)')
-        || command.line.matches('\\.(push=\\+|mirror)'))
+        || command.line.matches('\\.(push=\\+|mirror)| push [$`]'))
     then: ask
 
   - name: discarding work
@@ -247,7 +251,7 @@ rules:
       && !command.line.matches(' (--version|--help|--dry-run(=client|=server)?|--dryrun)( |$)')
       && (!command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(\\S+ )?((get|list|describe)(-\\S+)?|ls|show|view|status|logs?|tail|top|diff|checks|search|history|info|whoami|version|help|explain|can-i|current-context|cluster-info|api-resources)( |$)')
           && !command.phrase.matches('^\\S+ (init|validate|fmt|plan|preview|output|providers|synth|template|lint|build|dev|repo (add|update|clone)|dependency|kustomize|pr checkout|run (watch|download)|api)( |$)')
-        || command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(delete|destroy|rm|rb|remove|apply|create|exec|scale|uninstall)( |$)')
+        || command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(delete|destroy|rm|rb|remove|apply|create|exec|scale|install|uninstall|upgrade|cp|mv|sync|put|set|edit|patch|terminate|stop|restart|merge|close|update-\\w+)(-\\S+)?( |$)')
         || command.phrase.matches('^\\S+ api') && command.line.matches(' (-X ?|--method[ =])[^Gg]| (-[fF]|--(raw-)?field|--input)'))
     then: ask
 
@@ -259,7 +263,7 @@ rules:
         'clickhouse', 'clickhouse-client', 'snowsql', 'cypher-shell', 'influx', 'sqlite3', 'duckdb']
         && ((command.line + ' ' + command.input).matches('(?i)\\b(drop|truncate|delete|update|alter|grant|revoke|insert|replace\\s+into|merge|call|shutdown|create\\s+(user|role)|pg_terminate_backend)\\b')
           || !(command.program in ['sqlite3', 'duckdb'])
-            && (!command.known && command.input != '' || command.fed_by != []
+            && (command.input.contains('$input') || command.fed_by != []
               || command.line.matches('(?i) (-f|-i|--file\\S*|source|\\\\i) |\\bcreate\\s')))
       || command.program in ['mongo', 'mongosh']
         && (command.line + command.input).matches('\\.(drop|delete|remove|update|insert|replace|create|rename|shutdown|bulk|findOneAnd|js\\b)')
@@ -275,11 +279,18 @@ rules:
   - name: migrating or resetting a database
     action: shell
     when: |
-      command.phrase.matches('^(python \\S*manage\\.py|manage\\.py|django-admin|django) (migrate|flush|reset_db|loaddata|createsuperuser|changepassword)')
-      || command.phrase.matches('^(alembic|flask db) (upgrade|downgrade|stamp)')
-      || command.phrase.matches('^(prisma|drizzle-kit) (migrate (reset|deploy|resolve)|db (push|execute)|push|drop)')
-      || command.phrase.matches('^(rails|rake|sequelize\\S*|knex|typeorm|mix|php|npm|pnpm|yarn|make|just) .*\\b(db[:_-](drop|reset|migrate|rollback|wipe|purge|setup|schema|seed|push|truncate)|migrat(e|ion)|schema:(drop|sync)|database:drop|ecto\\.(drop|reset|rollback)|(reset|drop)[-_]db)')
-      || command.phrase.matches('^(flyway|liquibase|dbmate|goose|migrate|diesel|sqlx|atlas|dotnet ef) .*(?i:clean|migrate|drop|update|rollback|down|\\bup\\b|reset|revert|apply)')
+      command.program in ['python', 'manage.py', 'django-admin', 'django']
+        && command.phrase.matches('(manage\\.py|django-admin|django) (migrate|flush|reset_db|loaddata|createsuperuser|changepassword)')
+      || command.program in ['alembic', 'flask'] && command.phrase.matches(' (upgrade|downgrade|stamp)')
+      || command.program in ['prisma', 'drizzle-kit']
+        && command.phrase.matches(' (migrate (reset|deploy|resolve)|execute|push|drop)')
+      || command.program in [
+        'rails', 'rake', 'sequelize', 'sequelize-cli', 'knex', 'typeorm', 'mix', 'php', 'npm', 'pnpm',
+        'yarn', 'make', 'just']
+        && command.phrase.matches(' (\\w+:)?(db[:_-](drop|reset|migrate|rollback|wipe|purge|setup|schema|seed|push|truncate)|migrat(e|ion)|schema:(drop|sync)|database:drop|ecto\\.(drop|reset|rollback)|(reset|drop)[-_]db)')
+      || (command.program in ['flyway', 'liquibase', 'dbmate', 'goose', 'migrate', 'diesel', 'sqlx', 'atlas']
+          || command.subcommand == 'dotnet ef')
+        && command.phrase.matches('(?i) (clean|migrate|drop|update|rollback|down|up\\b|reset|revert|apply)')
     then: ask
 
   - name: uploading, or changing something on another machine
@@ -308,9 +319,11 @@ rules:
   - name: running what was just downloaded
     action: shell
     when: |
-      command.code_from.exists(p, p in ['curl', 'wget', 'git', 'http', 'https', 'aria2c', 'nc', 'gh', 'scp'])
+      'curl' in command.code_from || 'wget' in command.code_from || 'git' in command.code_from
+      || 'gh' in command.code_from || 'http' in command.code_from || 'aria2c' in command.code_from
       || command.program in ['dpkg', 'rpm', 'apt', 'apt-get', 'pip', 'java', 'make', 'deno', 'bun', 'go']
         && ('curl' in command.fed_by || 'wget' in command.fed_by)
+      || command.program in ['make', 'pip'] && 'git' in command.fed_by
     then: ask
 
   - name: installing straight from an address
