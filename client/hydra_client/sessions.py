@@ -89,17 +89,15 @@ class ToolCall:
     def _await_approval(self, approval: str, deadline: float) -> Generator[float, None, None]:
         from hydra_client.waiting import poll  # slow to import, and most calls never wait
 
-        def left() -> float:
-            return max(deadline - time.monotonic(), 0)
-
-        def fetch() -> Reply:
-            reply = self._http.get(f"approvals/{approval}", wait=f"{min(left(), LONGEST_HOLD):.1f}")
+        def fetch(**query: float) -> Reply:
+            reply = self._http.get(f"approvals/{approval}", **query)
             seen.update(reply.body)
             return reply
 
         seen: dict[str, Any] = {}
+        left = max(deadline - time.monotonic(), 0)
         try:
-            yield from poll(fetch, during={"pending"}, timeout=left())
+            yield from poll(fetch, during={"pending"}, timeout=left, hold=LONGEST_HOLD)
         except StillWaitingError:
             raise StillWaitingError(
                 f"This call is still waiting for a person at {seen.get('url')}: make the same call "

@@ -247,10 +247,6 @@ class SessionStop(models.Model):
     def __str__(self) -> str:
         return self.session
 
-    @property
-    def label(self) -> str:
-        return f"session-stop:{self.pk}"
-
 
 class ResumeVote(models.Model):
     halt = models.ForeignKey(Halt, models.PROTECT, related_name="votes")

@@ -40,7 +40,7 @@ def stop_session(*, agent: Agent, session: str, reason: str, actor: Actor) -> Se
         stop = SessionStop.objects.create(
             agent=agent, session=session, reason=reason, by=actor.label, at=record.now
         )
-        record(events.SessionStopped, stop, agent=agent.name, session=session, reason=reason)
+        record(events.SessionStopped, agent, agent=agent.name, session=session, reason=reason)
         waiting = Approval.objects.waiting().filter(agent=agent, action__session=session)
         make_stale(waiting, record, reason=f"Its session was stopped: {reason}")
     return stop

@@ -20,6 +20,7 @@ from guardrails.autonomy.models import (
     ResumeVote,
     Rulebook,
     RulebookVersion,
+    SessionStop,
     Spend,
 )
 from guardrails.ledger.labels import name_in
@@ -51,6 +52,7 @@ Table(RulebookVersion, key=["rulebook", "number"], read={"text": lambda row: sha
 Table(Attachment, key="agent")
 Table(Mark, key=["agent", "name", "session"], live=Q(session=""))
 Table(Spend, key="digest", live=NEVER, read=dict.fromkeys(IN_SPEND_DIGEST, Spend.computed_digest))
+Table(SessionStop, key=["agent", "session"])
 Table(Hold)
 Table(Halt)
 Table(ResumeVote, key=["halt", "person"])
@@ -86,6 +88,12 @@ def _approved(event: Entry[ApprovalApproved], rows: Rows) -> None:
 @replays
 def _claimed(event: Entry[events.ActionClaimed], rows: Rows) -> None:
     rows.change(Action, event.name, claimed_at=event.at)
+
+
+@replays
+def _session_stopped(event: Entry[events.SessionStopped], rows: Rows) -> None:
+    key = event.data.agent, event.data.session
+    rows.add(SessionStop, key, reason=event.data.reason, by=event.actor, at=event.at)
 
 
 @replays

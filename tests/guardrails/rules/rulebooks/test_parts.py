@@ -10,7 +10,7 @@ RULES = read_rulebook("""
 rules:
   - {name: listing, action: "*", when: "command.program in ['ls', 'git']", then: allow}
   - {name: inside, action: [shell, write], when: "file.place == 'inside'", then: allow}
-  - {name: pushing, action: shell, when: "command.subcommand == 'git push'", then: ask, approvals: 2}
+  - {name: push, action: shell, when: "command.subcommand == 'git push'", then: ask, approvals: 2}
   - {name: no rm, action: shell, when: "command.program == 'rm'", then: deny}
   - {name: web, action: shell, when: "command.program == 'curl'", mark: web}
 """)
@@ -75,7 +75,7 @@ def test_the_work_for_all_parts_is_bounded(monkeypatch):
 def test_the_answer_says_where_a_rule_matched():
     command = "ls && git push origin | ls"
     spans = {rule.name: found for rule, found in judged(command).spans.items()}
-    assert [command[slice(*span)] for span in spans["pushing"]] == ["git push origin"]
+    assert [command[slice(*span)] for span in spans["push"]] == ["git push origin"]
 
 
 def test_a_budget_is_charged_once_for_a_call_and_a_mistaken_field_asks():
