@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.client.hosts.programs import MODULES, PROGRAMS
+from tests.client.hosts.programs import PROGRAMS
 from tests.client.hosts.scripted_model import ScriptedModel
 from tests.support.calls import ok
 from tests.support.console import Console
@@ -94,7 +94,7 @@ class Drill:
 
 
 def main(names):
-    assert MODULES.exists() and not Path("/home").exists(), "Start this with script/check-hooks."
+    assert os.environ["HOME"] == "/tmp", "Start this with script/check-hooks."
     with contextlib.closing(Console(Path("/tmp"))) as console:
         console.start()
         ok(console.admin.post("rulebooks", name="coding", preset="coding-agent"))

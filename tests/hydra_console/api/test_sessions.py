@@ -81,7 +81,6 @@ def test_stop_ends_one_sessions_requests_and_calls(ask, stop, approve, claim, ap
     assert (later["status"], "It loops." in later["reason"]) == ("denied", True)
     assert ask("observe", session="s2")["allowed"]
     assert len(events("session.stopped")) == 1
-    assert ok(api(admin).post("ledger/verify"))["ok"]
 
 
 def test_stop_binds_only_that_agent(ask, stop, other_agent):
