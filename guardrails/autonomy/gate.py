@@ -54,7 +54,7 @@ def ask(
     with ASK.writing(actor, actor) as record:
         [agent] = _agent(cast(Agent, actor).pk)
         name = require_line(action, "The action")
-        details_json = canonical_details(details)
+        details_json = canonical_details(details).text.decode()
         session = require_line(session, "The session", longest=LONGEST_SESSION, optional=True)
         # Rules judge the details as they are stored, so that judging again gives the same answer.
         question = Question(agent, name, json.loads(details_json), session)
@@ -227,11 +227,12 @@ def _require_as_recorded(action: Action, approval: Approval) -> None:
     require_as_recorded([action, approval], *stored)
 
 
-def canonical_details(details: Any) -> str:
+def canonical_details(details: Any) -> chain.Canonical:
+    """This is slow for long details, so the API calls it before the write lock is taken."""
     text = chain.canonical({} if details is None else details)
     if len(text) > LARGEST_DETAILS:
         raise LimitError(f"Details may take {LARGEST_DETAILS:,} bytes at most, not {len(text):,}.")
-    return text.decode()
+    return chain.Canonical(text)
 
 
 def _digest(details: Any) -> str:

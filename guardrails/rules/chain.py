@@ -27,6 +27,13 @@ class Signed:
     signature: str
 
 
+@dataclass(frozen=True)
+class Canonical:
+    """What `canonical` made of a value. Making it again costs nothing, as under the write lock."""
+
+    text: bytes
+
+
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
@@ -48,6 +55,8 @@ def plain(value: Any) -> Any:
 
 def canonical(value: Any) -> bytes:
     """The one spelling of `value` that RFC 8785 allows."""
+    if isinstance(value, Canonical):
+        return value.text
     try:
         return rfc8785.dumps(plain(value))
     except rfc8785.IntegerDomainError:

@@ -28,7 +28,7 @@ def limit_of(path: str) -> int:
     return getattr(stating, "largest_body", None) or int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
 
 
-def largest_body(limit: int) -> Callable[[View], View]:
+def largest_body(limit: int | None) -> Callable[[View], View]:
     """The same statement, for a view that is a function."""
 
     def state(view: View) -> View:

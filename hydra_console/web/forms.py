@@ -23,6 +23,7 @@ from guardrails.refusals import RefusalError
 from guardrails.rules.numbers import Direction
 from hydra_console.output.links import page_of
 from hydra_console.output.statuses import status_of
+from hydra_console.runtime.bodies import largest_body
 from hydra_console.web.pages import Request, View, signed_in
 from hydra_console.web.widgets import LongSelect, Pairs
 
@@ -47,6 +48,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
     needs_an_agent: ClassVar[bool] = False
     tone: ClassVar[str] = "primary"  # or "danger", or "plain"
     aid: ClassVar[str] = ""  # a template that helps to decide, drawn just above the button
+    largest_body: ClassVar[int | None] = None  # in bytes, as on an API route
     # Hidden fields that quote the subject's state. Once a refusal has told the person of a change,
     # they quote the new state, so that sending the form again can succeed.
     renewed: ClassVar[tuple[str, ...]] = ()
@@ -111,6 +113,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
     @classmethod
     @cache
     def as_view(cls) -> View:
+        @largest_body(cls.largest_body)
         @signed_in
         @require_http_methods(["GET", "HEAD", "POST"])
         def view(request: Request, **lookup: Any) -> HttpResponse:

@@ -14,7 +14,7 @@ from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import refuse_if_halted
-from guardrails.refusals import ConflictError, LimitError
+from guardrails.refusals import ConflictError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
 from hydra_console.api.endpoints import Route, endpoint, find, rendered
@@ -59,14 +59,11 @@ class AnswerOut(ActionOut):
         return action.status in (Answer.ALLOWED, "claimed")
 
 
-def _require_small(details: Any) -> None:
-    """The gate checks this too, but by then it holds the write lock."""
-    if (size := len(chain.canonical(details))) > (most := gate.LARGEST_DETAILS):
-        raise LimitError(f"Details may take {most:,} bytes at most, not {size:,}.")
-
-
 class ClaimIn(Input):
-    details = serializers.JSONField(required=False, validators=[_require_small])
+    details = serializers.JSONField(required=False)
+
+    def validate_details(self, details: Any) -> chain.Canonical:
+        return gate.canonical_details(details)
 
 
 class ActionIn(ClaimIn):

@@ -70,7 +70,7 @@ class TryRequest(ServiceForm[Rulebook]):
             typed = json.loads(fields["details"] or "{}")
         except (ValueError, RecursionError) as error:
             raise InvalidError(f"The details are not JSON: {error}.") from None
-        details = json.loads(gate.canonical_details(typed))
+        details = json.loads(gate.canonical_details(typed).text)
         rules, action = compiled(self.subject), require_line(fields["action"], "The action")
         level, marks = AutonomyLevel[fields["level"]], fields.get("marks", ())
         self.judgement = judge(rules, Call(action, details, level, marks=lambda: marks))
