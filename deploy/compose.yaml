@@ -17,6 +17,9 @@ x-console: &console
     POSTGRES_PASSWORD: ""
   volumes:
     - keys:/var/lib/hydra-console-keys
+    # Folders of the host, if they are set: projects' repositories, and a key with known_hosts.
+    - ${REPOSITORIES_FOLDER:-repositories}:/srv/repositories
+    - ${SSH_FOLDER:-ssh}:/var/lib/hydra-console/.ssh:ro
   depends_on:
     postgres:
       condition: service_healthy
@@ -78,3 +81,5 @@ networks:
 volumes:
   database:
   keys:
+  repositories:
+  ssh:

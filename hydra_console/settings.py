@@ -1,6 +1,7 @@
 """Every setting comes from the environment. `NAME_FILE` reads a value from a file instead."""
 
 import logging
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
@@ -278,8 +279,16 @@ if HYDRA_OIDC_ISSUER:
 HYDRA_OIDC_SCOPES = env.str("HYDRA_OIDC_SCOPES", "openid profile email")
 HYDRA_OIDC_NAME_CLAIM = env.str("HYDRA_OIDC_NAME_CLAIM", "preferred_username")
 HYDRA_OIDC_GROUPS_CLAIM = env.str("HYDRA_OIDC_GROUPS_CLAIM", "groups")
+
+
+def _groups(text: str) -> set[str]:
+    """An LDAP name has commas of its own, so a list that holds one is split at semicolons."""
+    has_ldap_name = re.search(r"=.*, ?(cn|ou|dc|o)=", text, re.IGNORECASE)
+    return {*map(str.strip, text.split(";" if has_ldap_name else ","))} - {""}
+
+
 HYDRA_OIDC_GROUPS = {
-    role: {*map(str.strip, env.str(f"HYDRA_OIDC_{role.upper()}_GROUPS", "").split(","))} - {""}
+    role: _groups(env.str(f"HYDRA_OIDC_{role.upper()}_GROUPS", ""))
     for role in ("viewer", "supervisor", "admin")
 }
 if HYDRA_OIDC_ISSUER and not any(HYDRA_OIDC_GROUPS.values()):

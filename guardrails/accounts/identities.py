@@ -10,7 +10,7 @@ from guardrails.ledger.labels import System
 from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, ForbiddenError
-from guardrails.rules.text import require_name
+from guardrails.rules.text import PERSON_NAME_SIGNS, require_name
 
 PROVIDER = System("provider")
 RANKS: list[str] = [Role.VIEWER, Role.SUPERVISOR, Role.ADMIN]
@@ -85,7 +85,7 @@ def _known(vouched: Vouched) -> Person | None:
 
 
 def _require_no_namesake(name: str) -> None:
-    name = require_name(name, "Your name at the provider")
+    name = require_name(name, "Your name at the provider", signs=PERSON_NAME_SIGNS)
     if namesake := Person.objects.filter(name__iexact=name).first():
         if namesake.has_usable_password():
             raise LinkNeededError(namesake)

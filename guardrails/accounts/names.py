@@ -1,8 +1,8 @@
 from typing import TypeVar
 
-from guardrails.accounts.models import Named
+from guardrails.accounts.models import Named, Person
 from guardrails.refusals import ConflictError, InvalidError
-from guardrails.rules.text import require_name
+from guardrails.rules.text import NAME_SIGNS, PERSON_NAME_SIGNS, require_name
 
 Kind = TypeVar("Kind", bound=Named)
 
@@ -21,7 +21,7 @@ def by_name(name: str, *kinds: type[Kind]) -> Kind:
 
 def require_free_name(kind: type[Named], name: str) -> str:
     """Return `name`, if it is a good one and no other `kind` has it in any letter case."""
-    name = require_name(name)
+    name = require_name(name, signs=PERSON_NAME_SIGNS if kind is Person else NAME_SIGNS)
     if taken := kind._default_manager.filter(name__iexact=name).first():
         raise ConflictError(
             f"The name '{taken.name}' is taken by another {kind._meta.verbose_name}.",

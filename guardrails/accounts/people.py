@@ -25,7 +25,7 @@ from guardrails.ledger.labels import SHELL, SYSTEM
 from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
 from guardrails.refusals import ConflictError, InvalidError
-from guardrails.rules.text import require_name
+from guardrails.rules.text import PERSON_NAME_SIGNS, require_name
 
 INVITATION_LIFE = timedelta(days=7)
 RANKS: list[str] = [Role.VIEWER, Role.SUPERVISOR, Role.ADMIN]
@@ -87,7 +87,9 @@ def find_invitation(secret: str) -> Invitation:
 
 def accept_invitation(*, secret: str, password: str, name: str = "") -> Person:
     """Set the invited person's password. Only the first admin chooses a `name`."""
-    invited = find_invitation(secret).person or Person(name=require_name(name))
+    invited = find_invitation(secret).person or Person(
+        name=require_name(name, signs=PERSON_NAME_SIGNS)
+    )
     encoded = _encoded(password, invited)
     with writing(invited, during_halt=True) as record:
         invitation = find_invitation(secret)

@@ -6,6 +6,8 @@ import unicodedata
 from guardrails.refusals import InvalidError
 
 LONGEST_NAME = 64
+NAME_SIGNS = "._-@"
+PERSON_NAME_SIGNS = NAME_SIGNS + "'+"  # as e-mail addresses have
 LONGEST_LINE = 128
 LONGEST_TEXT = 4000
 
@@ -41,13 +43,13 @@ def require_line(
     return line
 
 
-def require_name(value: str, what: str = "A name") -> str:
+def require_name(value: str, what: str = "A name", *, signs: str = NAME_SIGNS) -> str:
     """A name stands in URLs and in the ledger, in any script."""
     name = unicodedata.normalize("NFKC", require_text(value, what, longest=LONGEST_NAME))
-    fits = all(unicodedata.category(each)[0] in "LMN" or each in "._-@" for each in name)
+    fits = all(unicodedata.category(each)[0] in "LMN" or each in signs for each in name)
     if not fits or not name[0].isalnum() or len(name) > LONGEST_NAME:
         raise InvalidError(
-            f"{what} starts with a letter or digit, and holds only letters, digits and . _ - @ "
-            f"(no spaces); {value!r} does not."
+            f"{what} starts with a letter or digit, and holds only letters, digits and "
+            f"{' '.join(signs)} (no spaces); {value!r} does not."
         )
     return name

@@ -53,6 +53,7 @@ class ChannelRecovered(EventData, kind="channel.recovered"):
 class RegistryAdded(Fingerprinted, kind="registry.added"):
     url: str
     authentication: str
+    workspace: str = ""
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} added the MLflow registry {subject}, at {self.url}"
@@ -61,6 +62,7 @@ class RegistryAdded(Fingerprinted, kind="registry.added"):
 class RegistryChanged(Fingerprinted, kind="registry.changed"):
     url: str
     authentication: str
+    workspace: str = ""
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} set new access for the MLflow registry {subject}, at {self.url}"

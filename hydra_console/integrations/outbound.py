@@ -18,7 +18,7 @@ from django.utils import timezone
 from hydra_console.integrations.addresses import Url, resolve
 from hydra_console.integrations.errors import ContactError
 
-DEADLINE = 10.0  # seconds to connect, and as many for the answer
+DEADLINE = 10.0  # seconds to connect, and by default as many for the answer
 MOST_ADDRESSES = 4  # tried, of those that a name has
 LONGEST_ANSWER = 1024 * 1024
 
@@ -41,12 +41,22 @@ class Reply:
         return f"{said} ({detail})." if detail else f"{said}."
 
 
-def request(method: str, url: Url, *, headers: Mapping[str, str], body: bytes | None) -> Reply:
+def request(
+    method: str,
+    url: Url,
+    *,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    seconds: float = 0,
+) -> Reply:
     sent = {"Host": url.authority, "User-Agent": "hydra-console", **headers}
     if body is not None:
         sent["Content-Type"] = "application/json"
     try:
-        with _connected(url) as stream, closing(HTTPConnection(url.authority)) as connection:
+        with (
+            _connected(url, seconds or DEADLINE) as stream,
+            closing(HTTPConnection(url.authority)) as connection,
+        ):
             connection.sock = stream
             connection.request(method, url.target, body, sent)
             with connection.getresponse() as response:
@@ -59,7 +69,7 @@ def request(method: str, url: Url, *, headers: Mapping[str, str], body: bytes | 
 def cause_of(error: Exception) -> str:
     match error:
         case TimeoutError():
-            return f"timed out after {DEADLINE:g} seconds"
+            return str(error)
         case ssl.SSLCertVerificationError():
             return f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
         case ssl.SSLError():
@@ -70,8 +80,8 @@ def cause_of(error: Exception) -> str:
 
 
 @contextmanager
-def _connected(url: Url) -> Iterator[socket.socket]:
-    with _dial(url) as plain, _cut_at_deadline(plain):
+def _connected(url: Url, seconds: float) -> Iterator[socket.socket]:
+    with _dial(url) as plain, _cut_at_deadline(plain, seconds):
         if url.scheme == "http":
             yield plain
         else:
@@ -89,9 +99,9 @@ def _dial(url: Url) -> socket.socket:
 
 
 @contextmanager
-def _cut_at_deadline(stream: socket.socket) -> Iterator[None]:
+def _cut_at_deadline(stream: socket.socket, seconds: float) -> Iterator[None]:
     """A server that drips its answer would never trip the socket's own time-out."""
-    stream.settimeout(DEADLINE)
+    stream.settimeout(seconds)
     late = threading.Event()
 
     def cut() -> None:
@@ -100,7 +110,7 @@ def _cut_at_deadline(stream: socket.socket) -> Iterator[None]:
             handle.shutdown(socket.SHUT_RDWR)
 
     with stream.dup() as handle:  # TLS takes the original over
-        timer = threading.Timer(DEADLINE, cut)
+        timer = threading.Timer(seconds, cut)
         timer.start()
         try:
             yield
@@ -108,7 +118,7 @@ def _cut_at_deadline(stream: socket.socket) -> Iterator[None]:
             timer.cancel()
             timer.join()
             if late.is_set():
-                raise TimeoutError
+                raise TimeoutError(f"timed out after {seconds:g} seconds")
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,10 +1,12 @@
 """Taking turns with an outside service: one worker at a time, and longer pauses after failures."""
 
+import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 
+from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -33,6 +35,24 @@ class Turn:
     def renew(self) -> bool:
         """False if the turn lapsed and another worker has had one since."""
         return bool(self._lease().update(until=timezone.now() + LEASE))
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Renew the turn during a wait that may outlast it, for as long as this worker lives."""
+        done = threading.Event()
+
+        def keep() -> None:
+            while not done.wait(LEASE.total_seconds() / 3):
+                with closing(connection), suppress(DatabaseError):
+                    self.renew()
+
+        keeper = threading.Thread(target=keep, daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            done.set()
+            keeper.join()
 
     def end(self) -> None:
         self._lease().delete()

@@ -42,7 +42,7 @@ def _channel_removed(event: Entry[events.ChannelRemoved], rows: Rows) -> None:
 
 @replays
 def _registry_set(event: Entry[events.RegistryAdded | events.RegistryChanged], rows: Rows) -> None:
-    rows.add(Registry, event.name, **event.quote("url", "authentication"))
+    rows.add(Registry, event.name, **event.quote("url", "authentication", "workspace"))
 
 
 @replays

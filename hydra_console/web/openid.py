@@ -1,6 +1,7 @@
 """The OpenID Connect provider, through Authlib: the code flow, with state, nonce and PKCE."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from authlib.integrations.django_client import OAuth
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from requests import RequestException
+from joserfc.errors import JoseError
 
 from guardrails.accounts.identities import RANKS, Vouched
 from guardrails.refusals import ForbiddenError, InvalidError, SetupError
@@ -37,8 +38,13 @@ def hear_from_provider(request: HttpRequest) -> Vouched:
         # Anyone can write this address, so its words go to the log and not on the page.
         logger.warning("The provider refused a sign-in: %.200r", request.GET["error"])
         raise ForbiddenError("The provider did not sign you in.")
-    wanted = {settings.HYDRA_OIDC_NAME_CLAIM, settings.HYDRA_OIDC_GROUPS_CLAIM}
+    wanted = {settings.HYDRA_OIDC_NAME_CLAIM, *_group_claims()}
     with _contacting() as provider:
+        if not provider.fetch_jwk_set().get("keys"):
+            raise SetupError(
+                "The provider publishes no signing key, as when it signs with the client secret "
+                "(HS256). An operator must give it an RSA or EC signing key."
+            )
         token = provider.authorize_access_token(request)
         if "id_token" not in token:
             raise ValueError("The provider sent no ID token.")
@@ -56,14 +62,32 @@ def vouched_by(claims: Mapping[str, Any]) -> Vouched:
             "choose another claim with HYDRA_OIDC_NAME_CLAIM."
         )
     subject = require_line(str(claims["sub"]), "The provider's subject", longest=255)
-    given = claims.get(settings.HYDRA_OIDC_GROUPS_CLAIM)
-    groups = given if isinstance(given, list) else [given]
+    groups = _groups(claims, name)
     roles = [
         str(role)
         for role in RANKS
         if any(group in groups for group in settings.HYDRA_OIDC_GROUPS[role])
     ]
     return Vouched(settings.HYDRA_OIDC_ISSUER, subject, name, roles[-1] if roles else None)
+
+
+def _group_claims() -> list[str]:
+    return [each.strip() for each in settings.HYDRA_OIDC_GROUPS_CLAIM.split(",")]
+
+
+def _groups(claims: Mapping[str, Any], name: str) -> list[Any]:
+    """A missing claim does not mean "in no group": Entra leaves it out above 200 groups."""
+    wanted = _group_claims()
+    if wanted[0] not in claims:
+        logger.warning("Refused a sign-in by %.200r: the provider sent no %r.", name, wanted[0])
+        raise ForbiddenError(
+            f"The provider sent no '{wanted[0]}' for you, so your role is unknown. You may be in "
+            "no group, or in too many to list. Nothing about your account has changed."
+        )
+    if "email" in wanted and claims.get("email_verified") not in (True, "true"):
+        raise ForbiddenError("The provider has not verified your e-mail address.")
+    given = [claims.get(each) for each in wanted]
+    return [group for each in given for group in (each if isinstance(each, list) else [each])]
 
 
 @contextmanager
@@ -81,13 +105,14 @@ def _contacting() -> Iterator[Any]:
                 "scope": " ".join(dict.fromkeys(["openid", *settings.HYDRA_OIDC_SCOPES.split()])),
                 "code_challenge_method": "S256",
                 "default_timeout": TIMEOUT_SECONDS,
+                "verify": os.environ.get("SSL_CERT_FILE") or True,  # which requests ignores
             },
         )
     except MismatchingStateError:
         raise InvalidError(
             "This sign-in was begun in another browser, or too long ago, or is finished already."
         ) from None
-    except (AuthlibBaseError, RequestException, RuntimeError, ValueError) as error:
+    except (AuthlibBaseError, JoseError, OSError, RuntimeError, ValueError) as error:
         logger.error("Single sign-on through %s failed: %s", issuer, error)
         raise SetupError(
             "The provider did not answer, or its answer could not be trusted. "

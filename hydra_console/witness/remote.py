@@ -8,6 +8,7 @@ import httpx
 from guardrails.refusals import InvalidError, SetupError
 from guardrails.rules.checkpoints import Checkpoint
 from guardrails.rules.verifying import Line, as_line, parse_object
+from guardrails.workshop.proxies import transport_for
 
 PAGE = 1000
 
@@ -23,7 +24,13 @@ class Remote:
         if not (token.startswith("hydra_m_") and token.isascii() and token.isprintable()):
             raise SetupError("Set HYDRA_TOKEN to a monitor's key, which starts with hydra_m_.")
         self.url = url.rstrip("/")
-        self._http = httpx.Client(headers={"Authorization": f"Bearer {token}"}, timeout=30)
+        try:
+            transport = transport_for(url)
+        except httpx.InvalidURL as error:
+            raise SetupError(f"HYDRA_URL is not an address: {error}") from None
+        self._http = httpx.Client(
+            transport=transport, headers={"Authorization": f"Bearer {token}"}, timeout=30
+        )
 
     def checkpoint(self) -> Checkpoint:
         try:

@@ -26,6 +26,7 @@ class Provider(ThreadingHTTPServer):
         self.client_id, self.secret = "console", secrets.token_hex()
         self.people = {}  # each subject's claims
         self.grants = {}
+        self.published = {"keys": [KEY.as_dict(private=False)]}
         # A test changes these to make the provider misbehave.
         self.key, self.in_id_token, self.in_userinfo, self.withheld = KEY, {}, {}, ()
 
@@ -84,7 +85,7 @@ class Handler(BaseHTTPRequestHandler):
             case "/.well-known/openid-configuration":
                 self.answer(200, self.server.metadata())
             case "/keys":
-                self.answer(200, {"keys": [KEY.as_dict(private=False)]})
+                self.answer(200, self.server.published)
             case "/userinfo":
                 self.answer(200, self.server.userinfo(self.headers["Authorization"]))
             case "/authorization":

@@ -25,11 +25,19 @@ the whole file
 To remove a file, write the line `DELETE: path/to/file.py`. Leave out the files that stay as they \
 are."""
 # A longer fence can hold shorter ones, as a README's does.
-EDIT = re.compile(
-    r"^[#* ]*(?:DELETE:[*` ]*(?P<removed>[^\n`*]+?)[*` ]*$"
-    r"|FILE:[*` ]*(?P<path>[^\n`*]+?)[*` ]*\n+"
-    r"(?P<fence>`{3,})[^\n`]*\n(?P<text>.*?)^(?P=fence) *$)",
-    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+WHOLE_FILE = (
+    r"[#* ]*FILE:[*` ]*(?P<path>[^\n`*]+?)[*` ]*\n+"
+    r"(?P<fence>`{3,})[^\n`]*\n(?P<text>.*?)^(?P=fence) *$"
+)
+FLAGS = re.MULTILINE | re.DOTALL | re.IGNORECASE
+EDIT = re.compile(rf"^[#* ]*DELETE:[*` ]*(?P<removed>[^\n`*]+?)[*` ]*$|^{WHOLE_FILE}", FLAGS)
+THOUGHT = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
+THOUGHT_START = rf"<{THOUGHT}>|\[THINK\]|<\|channel\|>analysis"
+THOUGHT_END = rf"</{THOUGHT}>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+FILE_OR_THOUGHT = re.compile(
+    rf"(?:^|(?<=[>\]])){WHOLE_FILE}"
+    rf"|(?:{THOUGHT_START}).*?(?:{THOUGHT_END}|\Z)|(?P<lone_end>{THOUGHT_END})",
+    FLAGS,
 )
 # Small models give the name a fence of its own, whose end would pass for the file's start.
 FENCED_NAME = re.compile(r"^```\w*\n(FILE: .+)\n```$(?=\n+```)", re.MULTILINE)
@@ -50,10 +58,12 @@ class ChatEngineer:
             url = httpx.URL(self.base_url)
         except (httpx.InvalidURL, TypeError):
             url = httpx.URL()
-        if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
+        has_secrets = url.userinfo or url.params.keys() - {"api-version"}
+        if url.scheme not in ("http", "https") or not url.host or has_secrets:
             raise InvalidError(
                 "The engineer's base_url is an address such as http://127.0.0.1:8080/v1, with no"
-                " password or query. Name the key's environment variable in api_key_env."
+                " password, and no query but api-version. Name the key's environment variable in"
+                " api_key_env."
             )
         if not isinstance(self.model, str) or not self.model.strip():
             raise InvalidError("The engineer's model is a model's name.")
@@ -78,9 +88,10 @@ class ChatEngineer:
             ],
             **({"max_tokens": self.max_tokens} if self.max_tokens else {}),
         }
+        base, mark, query = self.base_url.partition("?")
         try:
             answer = complete(
-                f"{self.base_url.rstrip('/')}/chat/completions",
+                f"{base.rstrip('/')}/chat/completions{mark}{query}",
                 request,
                 key=secrets.get(self.api_key_env, ""),
                 seconds=desk.seconds,
@@ -91,13 +102,16 @@ class ChatEngineer:
             message, transcript = redact(str(error), secrets), redact(error.transcript, secrets)
             raise EngineerError(message[:500], transcript=transcript) from None
         answer = FENCED_NAME.sub(r"\1", answer.replace("\r\n", "\n").strip())
+        transcript, answer = answer, _without_reasoning(answer)
         if len(brief.target_files) == 1 and answer.startswith("```") and answer.count("```") == 2:
             # Small models drop the name when only one file is in question.
             answer = f"FILE: {brief.target_files[0]}\n{answer}"
         tree = _edited(desk, entries, answer)
         refuse_leaks(desk.mirror, desk.base, tree, secrets)
         answer = redact(answer, secrets)
-        return Draft(tree, " ".join(EDIT.sub("", answer).split())[:300], answer)
+        return Draft(
+            tree, " ".join(EDIT.sub("", answer).split())[:300], redact(transcript, secrets)
+        )
 
     def _secrets(self) -> dict[str, str]:
         key = {n: v.strip() for n, v in borrow(filter(None, [self.api_key_env])).items()}
@@ -124,6 +138,18 @@ class ChatEngineer:
                 room -= len(text)
                 fence = "`" + max(re.findall("`+", text + "\n``"), key=len)
                 yield f"FILE: {path}\n{fence}\n{text.rstrip()}\n{fence}"
+
+
+def _without_reasoning(answer: str) -> str:
+    """A tag inside a file is that file's text. Some servers send only the tag that ends."""
+    kept, position = list[str](), 0
+    for found in FILE_OR_THOUGHT.finditer(answer):
+        if found["lone_end"]:
+            kept, position = [], found.end()
+        elif not found["path"]:
+            kept.append(answer[position : found.start()])
+            position = found.end()
+    return "\n".join([*kept, answer[position:]]).strip()
 
 
 def _edited(desk: Desk, entries: Mapping[str, Entry], answer: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -12,10 +13,14 @@ from typing import Any
 import httpx
 
 from guardrails.workshop.engineers.base import EngineerError
+from guardrails.workshop.proxies import transport_for
 
 MAX_ANSWER_BYTES = 4 * 1024**2
 MAX_TRIES = 4
 FIRST_PAUSE_SECONDS = 1.0
+# Tokenizers make about one token of each such piece, or more.
+PIECE = re.compile(r"[A-Za-z]+|\d+|[^\w\s]+")
+SMALLEST_CONTEXT = 512  # tokens
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,18 @@ def complete(
             raise EngineerError(f"The model server timed out: no answer within {seconds:g} s.")
 
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    with httpx.Client(headers=headers, timeout=seconds + 1) as client:
+    if key and "api-version" in httpx.URL(url).params:
+        headers["api-key"] = key  # where Azure looks for it
+    request = dict(request)
+    with httpx.Client(headers=headers, timeout=seconds + 1, transport=transport_for(url)) as client:
         for tries in range(1, MAX_TRIES + 1):
             answer = _in_background(lambda: _post(client, url, request), check)
             if answer.status == 200:
+                _require_whole_prompt(request, answer)
                 return _text(answer)
+            if "max_tokens" in request and "max_completion_tokens" in answer.complaint:
+                request["max_completion_tokens"] = request.pop("max_tokens")
+                continue
             pause = answer.retry_after or FIRST_PAUSE_SECONDS * 2 ** (tries - 1)
             resume = time.monotonic() + pause
             if not answer.is_worth_retrying or tries == MAX_TRIES or resume > deadline:
@@ -102,10 +114,24 @@ def _post(client: httpx.Client, url: str, request: Mapping[str, Any]) -> _Answer
     return _Answer(response.status_code, body, float(pause) if pause.isdecimal() else None)
 
 
+def _require_whole_prompt(request: Mapping[str, Any], answer: _Answer) -> None:
+    """Ollama drops what does not fit, and the model then rewrites files that it has not seen."""
+    usage = answer.body.get("usage") if isinstance(answer.body, dict) else None
+    read = usage.get("prompt_tokens") if isinstance(usage, dict) else None
+    sent = sum(len(PIECE.findall(message["content"])) for message in request["messages"])
+    if isinstance(read, int) and sent > SMALLEST_CONTEXT and 0 < read < 0.7 * sent:
+        raise EngineerError(
+            f"The model server cut the prompt short: it read {read:,} tokens of about {sent:,} or "
+            "more. Raise the server's context size, or lower the engineer's context_characters."
+        )
+
+
 def _text(answer: _Answer) -> str:
     try:
         choice = answer.body["choices"][0]
         content, finish = choice["message"].get("content"), choice.get("finish_reason")
+        if isinstance(content, list):  # whose other parts hold reasoning
+            content = "".join(part["text"] for part in content if part.get("type") == "text")
     except (LookupError, TypeError, AttributeError):
         raise EngineerError(
             f"The model server's answer is not a chat completion: {answer.complaint}"

@@ -25,12 +25,14 @@ from hydra_console.integrations.operations import (
 class RegistryOut(Output):
     name = Text()
     url = Text()
+    workspace = Text()
     authentication = serializers.ChoiceField(Registry.Authentication.values)
     created_at = Time()
 
 
 class RegistryAccess(Input):
     url = Text(help_text="As in MLFLOW_TRACKING_URI.")
+    workspace = Text(required=False, help_text="As in MLFLOW_WORKSPACE.")
     token = Text(required=False, help_text="For bearer authentication.")
     username = Text(required=False, help_text="For basic authentication.")
     password = Text(required=False)

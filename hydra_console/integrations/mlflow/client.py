@@ -21,6 +21,10 @@ HINTS = {
     **dict.fromkeys([401, 403], "check the credentials and their permissions"),
     404: "check that the URL is the server's own, as in MLFLOW_TRACKING_URI",
 }
+HINTS_BY_BODY = {
+    b"Invalid Host header": "add this host and port to the server's --allowed-hosts",
+    b"workspaces are not enabled": "the server has no workspaces, so leave the workspace empty",
+}
 
 
 class VersionError(ConflictError):
@@ -50,13 +54,18 @@ class Client:
         self.registry = registry
 
     def check_access(self) -> None:
-        self._call("GET", "registered-models/search", max_results="1")
+        try:
+            self._call("GET", "registered-models/search", max_results="1")
+        except _DeclinedError as error:
+            raise ContactError(f"{error} Check the workspace.") from None
 
     def version(self, name: str, number: str) -> Version:
         try:
             return self._version(self._call("GET", "model-versions/get", name=name, version=number))
         except _DeclinedError:
-            raise VersionError(f"MLflow has no version {number} of '{name}'.") from None
+            raise VersionError(
+                f"MLflow has no version {number} of '{name}'{self._where}."
+            ) from None
 
     def aliased(self, name: str, alias: str) -> Version | None:
         """None if the alias is not set."""
@@ -64,21 +73,30 @@ class Client:
             answer = self._call("GET", "registered-models/alias", name=name, alias=alias)
         except _DeclinedError as error:
             if error.error_code == MISSING:
-                raise VersionError(f"MLflow has no registered model '{name}'.") from None
+                raise VersionError(
+                    f"MLflow has no registered model '{name}'{self._where}."
+                ) from None
             return None
         return self._version(answer)
 
     def set_alias(self, name: str, alias: str, number: str) -> None:
         self._call("POST", "registered-models/alias", name=name, alias=alias, version=number)
 
+    @property
+    def _where(self) -> str:
+        return f" in the workspace '{self.registry.workspace}'" if self.registry.workspace else ""
+
     def _call(self, method: str, route: str, /, **fields: str) -> dict[str, Any]:
         base, stored = parse_url(self.registry.url), self.registry.encrypted_authorization
         query = f"?{urlencode(fields)}" if method == "GET" else ""
         url = replace(base, target=f"{base.target.rstrip('/')}/api/2.0/mlflow/{route}{query}")
+        headers = {"Authorization": decrypt(stored)} if stored else {}
+        if self.registry.workspace:
+            headers["X-MLFLOW-WORKSPACE"] = self.registry.workspace
         reply = outbound.request(
             method,
             url,
-            headers={"Authorization": decrypt(stored)} if stored else {},
+            headers=headers,
             body=None if query else json.dumps(fields).encode(),
         )
         try:
@@ -93,7 +111,8 @@ class Client:
             return answer
         if reply.status in (400, 404) and (code := answer.get("error_code")) in (MISSING, INVALID):
             raise _DeclinedError(reply.describe(url, code), code)
-        hint = HINTS.get(reply.status, "")
+        named = (hint for words, hint in HINTS_BY_BODY.items() if words in reply.body)
+        hint = next(named, HINTS.get(reply.status, ""))
         raise ContactError(reply.describe(url, hint), retry_after=reply.retry_after)
 
     def _version(self, answer: dict[str, Any]) -> Version:

@@ -1,5 +1,6 @@
 """Adding, changing and removing MLflow servers. Each is tried before it is saved."""
 
+import re
 from base64 import b64encode
 
 from django.utils import timezone
@@ -18,13 +19,21 @@ from hydra_console.integrations.models import Registry
 from hydra_console.integrations.operations import MANAGE_REGISTRIES
 
 LONGEST_CREDENTIAL = 8000
+WORKSPACE = re.compile(r"[a-z0-9-]{0,63}")
 
 
 def add_registry(
-    *, name: str, url: str, token: str = "", username: str = "", password: str = "", actor: Actor
+    *,
+    name: str,
+    url: str,
+    token: str = "",
+    username: str = "",
+    password: str = "",
+    workspace: str = "",
+    actor: Actor,
 ) -> Registry:
     MANAGE_REGISTRIES.require(actor)
-    registry = _tried(url, token, username, password)
+    registry = _tried(url, workspace, token, username, password)
     with MANAGE_REGISTRIES.writing(actor) as record:
         registry.name = require_free_name(Registry, name)
         _require_new_url(registry)
@@ -34,6 +43,7 @@ def add_registry(
             registry,
             url=registry.url,
             authentication=registry.authentication,
+            workspace=registry.workspace,
             fingerprints=fingerprints(registry),
         )
     return registry
@@ -46,14 +56,16 @@ def change_registry(
     token: str = "",
     username: str = "",
     password: str = "",
+    workspace: str = "",
     actor: Actor,
 ) -> Registry:
     """Replace the address and the credentials together: stored ones never go to a new address."""
     MANAGE_REGISTRIES.require(actor)
-    new = _tried(url, token, username, password)
+    new = _tried(url, workspace, token, username, password)
     with MANAGE_REGISTRIES.writing(actor) as record:
         reread(registry)
         registry.url, registry.authentication = new.url, new.authentication
+        registry.workspace = new.workspace
         registry.encrypted_authorization = new.encrypted_authorization
         _require_new_url(registry)
         registry.save()
@@ -63,6 +75,7 @@ def change_registry(
             registry,
             url=new.url,
             authentication=new.authentication,
+            workspace=new.workspace,
             fingerprints=fingerprints(registry),
         )
     return registry
@@ -78,13 +91,16 @@ def remove_registry(*, registry: Registry, actor: Actor) -> Registry:
     return registry
 
 
-def _tried(url: str, token: str, username: str, password: str) -> Registry:
+def _tried(url: str, workspace: str, token: str, username: str, password: str) -> Registry:
     parsed = parse_url(url)
     if "?" in parsed.target:
         raise InvalidError("Give the server's own URL, as in MLFLOW_TRACKING_URI, with no query.")
+    if not WORKSPACE.fullmatch(workspace := workspace.strip()):
+        raise InvalidError("A workspace's name holds up to 63 small letters, digits and hyphens.")
     authentication, header = _authorization(token, username, password)
     registry = Registry(
         url=parsed.whole.rstrip("/"),
+        workspace=workspace,
         authentication=authentication,
         encrypted_authorization=encrypt(header) if header else "",
     )
@@ -113,5 +129,6 @@ def _authorization(token: str, username: str, password: str) -> tuple[str, str]:
 
 def _require_new_url(registry: Registry) -> None:
     """Or two links could pull one alias in two directions."""
-    if other := Registry.objects.filter(url=registry.url).exclude(pk=registry.pk).first():
-        raise ConflictError(f"The registry {other} has this URL already.")
+    for other in Registry.objects.filter(url=registry.url).exclude(pk=registry.pk):
+        if (other.workspace or "default") == (registry.workspace or "default"):
+            raise ConflictError(f"The registry {other} has this URL already.")

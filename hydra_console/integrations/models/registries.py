@@ -20,6 +20,7 @@ class Registry(Named):
         BASIC = "basic"
 
     url = models.TextField()
+    workspace = models.TextField(blank=True, default="")
     authentication = models.CharField(max_length=6, choices=Authentication)
     encrypted_authorization = models.TextField(blank=True)
 
@@ -82,4 +83,5 @@ class Link(models.Model):
 
     @property
     def page_in_mlflow(self) -> str:
-        return f"{self.registry.url}/#/models/{quote(self.registered_model, safe='')}"
+        page = f"{self.registry.url}/#/models/{quote(self.registered_model, safe='')}"
+        return f"{page}?workspace={workspace}" if (workspace := self.registry.workspace) else page

@@ -1,5 +1,6 @@
 """Adding, changing and removing channels. Only an admin says where messages go."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,7 @@ from hydra_console.integrations.operations import MANAGE_CHANNELS
 
 MOST_CHANNELS = 100
 MOST_RECIPIENTS = 50
+NAMED_ADDRESS = re.compile(r'\A(?:"[^"\n]*" *|[^<>@\n]*)<([^<>]*)>\Z')  # only the address is kept
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,7 @@ def _destination(kind: str, url: str, recipients: Collection[str]) -> dict[str, 
 
 
 def _addresses(recipients: Collection[str]) -> list[str]:
-    addresses = list(dict.fromkeys(each.strip() for each in recipients))
+    addresses = list(dict.fromkeys(NAMED_ADDRESS.sub(r"\1", each.strip()) for each in recipients))
     if not 1 <= len(addresses) <= MOST_RECIPIENTS:
         raise InvalidError(f"Give from 1 to {MOST_RECIPIENTS} recipients, not {len(addresses)}.")
     for address in addresses:

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime, parseaddr
+from typing import cast
 
 from django.conf import settings
 
@@ -21,6 +22,9 @@ from hydra_console.integrations.models import Channel
 from hydra_console.integrations.notifications.messages import Message, shorten
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
+GREETING_SECONDS = 30
+# RFC 5321, 4.5.3.2.6. The server has the message by then, so giving up sooner would send it twice.
+MESSAGE_SECONDS = 600
 LONGEST_SUBJECT = 150
 NOT_SET_UP = "No mail server is set. Set HYDRA_SMTP_HOST and HYDRA_MAIL_FROM, and restart."
 
@@ -75,7 +79,7 @@ def _letter(channel: Channel, message: Message) -> EmailMessage:
 
 def _hand_over(letter: EmailMessage) -> dict[str, tuple[int, bytes]]:
     security, host = settings.HYDRA_SMTP_SECURITY, settings.HYDRA_SMTP_HOST
-    port, patience = settings.HYDRA_SMTP_PORT or PORTS[security], outbound.DEADLINE
+    port, patience = settings.HYDRA_SMTP_PORT or PORTS[security], GREETING_SECONDS
     name = socket.gethostname()  # left out, smtplib would look ours up, which can hang
     session = (
         smtplib.SMTP_SSL(host, port, name, timeout=patience, context=ssl.create_default_context())
@@ -87,8 +91,11 @@ def _hand_over(letter: EmailMessage) -> dict[str, tuple[int, bytes]]:
             session.starttls(context=ssl.create_default_context())
         if settings.HYDRA_SMTP_USER:
             session.login(settings.HYDRA_SMTP_USER, settings.HYDRA_SMTP_PASSWORD)
+        stream = cast(socket.socket, session.sock)
+        stream.settimeout(MESSAGE_SECONDS)
         refused = session.send_message(letter)
         with suppress(OSError):  # it has the message, however it says goodbye
+            stream.settimeout(GREETING_SECONDS)
             session.quit()
     return refused
 

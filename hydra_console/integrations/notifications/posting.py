@@ -10,6 +10,7 @@ from hydra_console.integrations.credentials import decrypt
 from hydra_console.integrations.errors import ContactError, GoneError, MessageRefusedError
 from hydra_console.integrations.models import Channel
 
+ANSWER_SECONDS = 30  # Standard Webhooks recommends 15 to 30
 MEANINGS: dict[int, type[ContactError]] = {
     HTTPStatus.BAD_REQUEST: MessageRefusedError,
     HTTPStatus.GONE: GoneError,
@@ -22,7 +23,7 @@ SLACK_CAUSE = re.compile(rb"[a-z]{1,20}(_[a-z]{1,20}){1,6}")
 
 def post(channel: Channel, body: bytes, headers: Mapping[str, str]) -> str:
     url = parse_url(decrypt(channel.encrypted_url))
-    reply = outbound.request("POST", url, headers=headers, body=body)
+    reply = outbound.request("POST", url, headers=headers, body=body, seconds=ANSWER_SECONDS)
     if reply.succeeded:
         return reply.describe(url)
     is_named = channel.kind == Channel.Kind.SLACK and SLACK_CAUSE.fullmatch(reply.body)

@@ -40,7 +40,8 @@ def send_next(channel: Channel) -> None:
     """One message a round, which is about as many as Slack takes."""
     with turns.turn_with(channel) as turn, suppress(RemovedError):
         if turn and (delivery := _begin(channel)):
-            _attempt(delivery, compose)
+            with turn.kept():
+                _attempt(delivery, compose)
 
 
 def send_test(*, channel: Channel, actor: Actor) -> Delivery:

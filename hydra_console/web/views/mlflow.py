@@ -27,6 +27,7 @@ class RegistryForm(ServiceForm[Registry]):
 
 class AccessForm(RegistryForm):
     address = forms.CharField(label="URL", help_text="As in MLFLOW_TRACKING_URI.")
+    workspace = forms.CharField(help_text="As in MLFLOW_WORKSPACE.", required=False)
     token = secret_field("Token", "For bearer authentication.", required=False)
     username = forms.CharField(
         label="User name", help_text="For basic authentication.", required=False
@@ -50,7 +51,7 @@ class ChangeRegistry(AccessForm):
     about = Registry
 
     def prepare(self) -> None:
-        self.initial = {"address": self.subject.url}
+        self.initial = {"address": self.subject.url, "workspace": self.subject.workspace}
 
     def button(self) -> str:
         return f"Try this, and save it for {self.subject}"

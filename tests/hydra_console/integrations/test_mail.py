@@ -1,6 +1,8 @@
+import asyncio
 import email
 import email.policy
 import socket
+from datetime import timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -8,6 +10,9 @@ from aiosmtpd.smtp import AuthResult
 
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
+from hydra_console.integrations import turns
+from hydra_console.integrations.models import Channel
+from hydra_console.integrations.notifications import mail
 from tests.support.calls import ok, refusal
 from tests.support.servers import free_port
 
@@ -156,3 +161,34 @@ def test_a_mail_server_that_is_down_or_no_longer_set_is_reported(serve_mail, tri
         assert trial().endswith("did not answer: connection refused.")
     settings.HYDRA_SMTP_HOST = ""
     assert "Set HYDRA_SMTP_HOST" in trial()
+
+
+def test_a_server_that_is_slow_to_take_a_letter_gets_it_once(serve_mail, ask, deliver, monkeypatch):
+    take, renewals = Mailbox.handle_DATA, []
+
+    async def slowly(*arguments):
+        await asyncio.sleep(2.5)
+        return await take(*arguments)
+
+    monkeypatch.setattr(Mailbox, "handle_DATA", slowly)
+    monkeypatch.setattr(mail, "GREETING_SECONDS", 2)
+    # Another thread cannot see the rows of a test.
+    monkeypatch.setattr(turns.Turn, "renew", lambda turn: renewals.append(turn.name))
+    monkeypatch.setattr(turns, "LEASE", timedelta(seconds=1.5))
+    mailbox = serve_mail()
+    ask()
+    deliver()
+
+    assert (len(mailbox.letters), set(renewals)) == (1, {"channel:ops"})
+    assert Channel.objects.get().deliveries.get().status == "sent"
+
+
+def test_a_recipient_may_have_a_name(serve_mail, api, admin, trial):
+    mailbox = serve_mail()
+    named = ["On Call <on-call@example.org>", '"Lead, ML" <lead@example.org>', RECIPIENTS[0]]
+
+    ok(api(admin).post("channels/ops", recipients=named))
+    trial()
+
+    assert mailbox.letters[0][0] == RECIPIENTS
+    assert api(admin).post("channels/ops", recipients=[", ".join(named[:2])]).status_code == 400

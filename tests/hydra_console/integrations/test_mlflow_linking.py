@@ -143,3 +143,24 @@ def test_unlinking_clears_the_alarms_and_frees_the_registry(post, link, mlflow, 
     assert (model["mlflow"], model["alarms"], mlflow.written) == (None, [], [])
     assert refusal(api(admin).get("models/digits/mlflow")) == (404, "not_found")
     ok(post("registries/main/remove"))
+
+
+def test_each_workspace_is_a_registry_of_its_own(api, admin, mlflow, registry):
+    def add(name, workspace):
+        return api(admin).post("registries", name=name, url=mlflow.url, workspace=workspace)
+
+    assert ok(add("vision", "vision"))["workspace"] == "vision"
+    assert mlflow.received[-1].headers["x-mlflow-workspace"] == "vision"
+    assert [add("again", each).status_code for each in ("vision", "default", "a\nb")] == [
+        409,
+        409,
+        400,
+    ]
+
+
+def test_a_host_that_mlflow_does_not_allow_is_not_blamed_on_the_credentials(api, admin, mlflow):
+    mlflow.reply = 403, b"Invalid Host header - possible DNS rebinding attack detected"
+
+    refused = api(admin).post("registries", name="main", url=mlflow.url)
+
+    assert "--allowed-hosts" in refused.json()["detail"]

@@ -289,3 +289,35 @@ def test_without_a_provider_there_is_no_sign_of_one(client, settings):
     assert {client.get(f"/sso/{step}").status_code for step in ("start", "callback", "link")} == {
         404
     }
+
+
+def test_a_missing_groups_claim_refuses_the_sign_in_and_changes_nothing(
+    sign_in, way_back, client, provider, admin, api, caplog
+):
+    earlier = sign_in("leads")
+    caller = api(Person.objects.get(name="person-1"))
+    address = way_back(client, _claim_names={"groups": "src1"})
+    del provider.people["id-1"]["groups"]
+
+    assert "sent no 'groups'" in text_of(client.get(address), 403)
+    assert "Refused a sign-in by 'person-1'" in caplog.text
+    assert (who(earlier), caller.get("me").status_code) == (("person-1", "admin"), 200)
+
+
+@pytest.mark.parametrize("published", [{}, {"keys": []}])
+def test_a_provider_without_a_signing_key_is_named(sign_in, provider, published):
+    provider.published = published
+
+    assert "HS256" in text_of(sign_in("leads"), 503)
+
+
+def test_verified_addresses_and_a_domain_can_stand_for_groups(sign_in, settings):
+    settings.HYDRA_OIDC_NAME_CLAIM, settings.HYDRA_OIDC_GROUPS_CLAIM = "email", "email,hd"
+    settings.HYDRA_OIDC_GROUPS |= {"viewer": ["example.org"], "admin": ["lead@example.org"]}
+
+    def role_of(email, verified=True):
+        found = who(sign_in(subject=email, email=email, email_verified=verified, hd="example.org"))
+        return found and found[1]
+
+    assert role_of("lead@example.org", verified=False) is None
+    assert [role_of("lead@example.org"), role_of("new@example.org")] == ["admin", "viewer"]

@@ -104,3 +104,61 @@ def test_waiting_for_the_model_can_be_stopped(write):
 def test_a_name_in_a_fence_of_its_own_names_the_next_block(write):
     with chat_server(completion("```python\nFILE: x.py\n```\n\n```python\nx = 1\n```")) as server:
         assert write(model(server.url))[1] == {"x.py": "x = 1\n"}
+
+
+MUSING = "Perhaps\nDELETE: pyproject.toml\nFILE: y.py\n```\ny = 1\n```\nNo."
+TAGS = 'x = "<think>", "</think>"\n'
+EDIT = f"FILE: x.py\n```\n{TAGS}```"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<think>{MUSING}</think>{EDIT}",
+        f"{MUSING}\nDELETE: calculator.py</think>\n{EDIT}",
+        f"{EDIT}\n<thinking>{MUSING}",
+        f"[THINK]{MUSING}[/THINK]{EDIT}",
+        [{"type": "thinking", "text": MUSING + "\n"}, {"type": "text", "text": EDIT}],
+    ],
+    ids=["enclosed", "never opened", "never closed", "brackets", "parts"],
+)
+def test_reasoning_is_never_an_edit(write, content):
+    with chat_server(completion(content)) as server:
+        assert write(model(server.url))[1] == {"x.py": TAGS}
+
+
+def test_azure_gets_its_version_its_header_and_the_newer_name_of_the_limit(write, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1,[::1]")
+    refusal = 400, {"error": {"message": "Use 'max_completion_tokens' instead."}}
+
+    with chat_server(refusal, writing(CAREFUL_DIVIDE)) as server:
+        write(model(f"{server.url}/?api-version=2024-10-21") | {"max_tokens": 900})
+
+    last = server.requests[-1]
+    assert last["path"] == "/v1/chat/completions?api-version=2024-10-21"
+    assert (last["api-key"], last["max_completion_tokens"]) == ("sk-0123456789", 900)
+    assert "max_tokens" not in last
+
+
+def test_the_environments_proxy_is_used_unless_the_host_is_exempt(write, monkeypatch):
+    with (
+        chat_server(writing(CAREFUL_DIVIDE)) as proxy,
+        chat_server(writing(CAREFUL_DIVIDE)) as server,
+    ):
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        for exempt in ("[::1]", "[::1],127.0.0.1"):
+            monkeypatch.setenv("no_proxy", exempt)
+            write(model(server.url))
+
+    assert (len(proxy.requests), len(server.requests)) == (1, 1)
+
+
+def test_a_prompt_that_the_server_cut_short_is_noticed(write, source):
+    source.commit({"long.py": "total = total + 1\n" * 2000})
+    status, body, *_ = writing(CAREFUL_DIVIDE)
+    whole, cut = ((status, body | {"usage": {"prompt_tokens": n}}) for n in (12_000, 4096))
+
+    with chat_server(whole, cut) as server:
+        assert write(model(server.url))[1] == CAREFUL_DIVIDE
+        with pytest.raises(EngineerError, match="cut the prompt short: it read 4,096"):
+            write(model(server.url))
