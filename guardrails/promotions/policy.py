@@ -3,10 +3,13 @@
 from django.db import models
 
 from guardrails.accounts.models import DAY, between
+from guardrails.refusals import InvalidError
 from guardrails.rules.evidence import LuckGuard
+from guardrails.rules.guards import Guard, read_guards
 from guardrails.rules.numbers import Direction
 from guardrails.rules.promotion import PromotionConfig
 from guardrails.rules.rollback import RollbackConfig
+from guardrails.rules.text import require_line
 
 MOST_WINDOWS = 1000
 MOST_PERIODS = 100_000
@@ -44,6 +47,18 @@ class ModelPolicy(models.Model):
     independent_reports_only = models.BooleanField(
         default=False,
         help_text="Take scores and readings only from monitors and people, never from the agent.",
+    )
+    metric = models.CharField(
+        "main metric",
+        max_length=128,
+        blank=True,
+        default="",
+        help_text="The metric that wins windows. Needed only if the examples have several.",
+    )
+    guards = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="Metrics that a candidate may not worsen by more than a tolerance.",
     )
     degradation_threshold = models.FloatField(
         default=RollbackConfig.degradation_threshold,
@@ -93,6 +108,17 @@ class ModelPolicy(models.Model):
         self.promotion_config()
         self.rollback_config()
         self.luck_guard()
+        self.metric = require_line(self.metric or "", "metric", optional=True)
+        self.guards = [] if self.guards is None else self.guards
+        for guard in self.metric_guards():
+            if guard.metric == self.metric and guard.direction != self.direction:
+                raise InvalidError(
+                    f"The guard “{guard}” runs the wrong way: for this model's main metric, "
+                    f"{self.direction} is better."
+                )
+
+    def metric_guards(self) -> list[Guard]:
+        return read_guards(self.guards)
 
     def luck_guard(self) -> LuckGuard | None:
         rate = self.max_false_promotion_rate
