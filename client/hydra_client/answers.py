@@ -93,7 +93,8 @@ class Evaluation(Answer):
     reason: str
     approval: Id | None
     evidence: dict[str, Any] | None = None
-    file: dict[str, Any] | None = None  # what `evaluate_csv` read
+    file: dict[str, Any] | None = None  # what `evaluate_csv` or `compare` read
+    guards: list[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -71,6 +71,8 @@ def _hook(options: Namespace) -> Exit:
 
 
 def _client(options: Namespace) -> Client:
+    if options.act is commands.compare:
+        return Client(timeout=120)  # large files take the console a while to read
     if getattr(options, "timeout", None) is None:
         return Client()
     # Whoever will not wait long for a person will not wait long for a console that hangs.
@@ -122,10 +124,13 @@ def _parser() -> ArgumentParser:
 
     evaluate = command(commands.evaluate, "propose a candidate, from a CSV file of scores")
     evaluate.add_argument("file", metavar="FILE", help="or - for standard input")
-    evaluate.add_argument("--model", required=True)
-    evaluate.add_argument("--candidate", required=True, metavar="VERSION")
-    evaluate.add_argument("--champion", required=True, metavar="VERSION")
-    evaluate.add_argument("--digest", help="of the candidate's artifact")
+    compare = command(commands.compare, "propose a candidate, from each version's file of results")
+    _add_comparing(compare)
+    for proposes in (evaluate, compare):
+        proposes.add_argument("--model", required=True)
+        proposes.add_argument("--candidate", required=True, metavar="VERSION")
+        proposes.add_argument("--champion", required=True, metavar="VERSION")
+        proposes.add_argument("--digest", help="of the candidate's artifact")
     evaluate.add_argument("--candidate-column", metavar="HEADING", help="or a series, as run=new")
     evaluate.add_argument("--champion-column", metavar="HEADING", help="or a series, as run=old")
     evaluate.add_argument(
@@ -180,13 +185,32 @@ def _parser() -> ArgumentParser:
     rulebook.add_argument("--name", required=True)
     rulebook.add_argument("--dry-run", action="store_true", help="print, and save nothing")
 
-    for waits in (gate, evaluate, run):
+    for waits in (gate, evaluate, compare, run):
         waits.add_argument(
             "--timeout", type=_seconds, metavar="SECONDS", help="by default, wait until it ends"
         )
-    for prints in (evaluate, report, run):
+    for prints in (evaluate, compare, report, run):
         prints.add_argument("--json", action="store_true", help="print the console's answer")
     return parser
+
+
+def _add_comparing(compare: ArgumentParser) -> None:
+    formats = "CSV, JSON Lines or a log of Inspect"
+    compare.add_argument("candidate_file", metavar="CANDIDATE_FILE", help=formats)
+    compare.add_argument("champion_file", metavar="CHAMPION_FILE")
+    for role in ("id", "slice", "group"):
+        compare.add_argument(f"--{role}-field", metavar="NAME", help=f"if it is not called {role}")
+    compare.add_argument(
+        "--metric", action="append", default=[], help="read only this one; may be repeated"
+    )
+    compare.add_argument(
+        "--metadata",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="what the candidate is, such as its prompt; may be repeated",
+    )
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """All that an agent or a monitor asks of the console."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
@@ -28,7 +29,7 @@ from hydra_client.answers import (
 from hydra_client.details import Details, snapshot
 from hydra_client.errors import DeniedError, RefusedError
 from hydra_client.guard import Guard, ReadDetails, decorate
-from hydra_client.transport import Transport, present
+from hydra_client.transport import Transport, form_data, present
 from hydra_client.waiting import Wait, finish, poll
 
 P = ParamSpec("P")
@@ -180,6 +181,59 @@ class Client:
             rows=rows,
         )
         return Evaluation.parse(reply.body)
+
+    def evaluate_examples(
+        self,
+        model: str,
+        examples: Iterable[Mapping[str, Any]],
+        *,
+        candidate: str,
+        champion: str,
+        digest: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Evaluation:
+        """Each example has `id`, `candidate` and `champion`, and perhaps `slice` and `group`."""
+        answer = self._post(
+            _route("models", model, "evaluations"),
+            candidate=candidate,
+            champion=champion,
+            examples=[dict(example) for example in examples],
+            digest=digest,
+            metadata=None if metadata is None else dict(metadata),
+        )
+        return Evaluation.parse(answer)
+
+    def compare(
+        self,
+        model: str,
+        candidate_file: bytes,
+        champion_file: bytes,
+        *,
+        candidate: str,
+        champion: str,
+        digest: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        id_field: str | None = None,
+        slice_field: str | None = None,
+        group_field: str | None = None,
+        metrics: Iterable[str] = (),
+    ) -> Evaluation:
+        """The same, from each version's file of results: CSV, JSON Lines, or a log of Inspect."""
+        fields = present(
+            candidate=candidate,
+            champion=champion,
+            digest=digest,
+            metadata=None if metadata is None else json.dumps(dict(metadata)),
+            id_field=id_field,
+            slice_field=slice_field,
+            group_field=group_field,
+        )
+        body, content_type = form_data(
+            [*fields.items(), *(("metrics", metric) for metric in metrics)],
+            {"candidate_file": candidate_file, "champion_file": champion_file},
+        )
+        route = _route("models", model, "comparisons")
+        return Evaluation.parse(self._http.upload(route, body, content_type).body)
 
     def evaluation(self, evaluation_id: Id) -> Evaluation:
         return Evaluation.parse(self._get("evaluations", evaluation_id))

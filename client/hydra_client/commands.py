@@ -69,8 +69,29 @@ def evaluate(client: Client, options: Namespace) -> Exit:
         series=options.series,
         rows=options.rows,
     )
+    return _await_promotion(client, options, evaluation)
+
+
+def compare(client: Client, options: Namespace) -> Exit:
+    evaluation = client.compare(
+        options.model,
+        read_bytes(options.candidate_file),
+        read_bytes(options.champion_file),
+        candidate=options.candidate,
+        champion=options.champion,
+        digest=options.digest,
+        metadata=dict(options.metadata) or None,
+        id_field=options.id_field,
+        slice_field=options.slice_field,
+        group_field=options.group_field,
+        metrics=options.metric,
+    )
+    return _await_promotion(client, options, evaluation)
+
+
+def _await_promotion(client: Client, options: Namespace, evaluation: Evaluation) -> Exit:
     if file := evaluation.file:
-        complain(" ".join([file["summary"], *file["warnings"]]))
+        complain(" ".join([file["summary"], *file.get("warnings", [])]))
     approval = None
     if evaluation.status == "pending" and evaluation.approval is not None:
         with contextlib.suppress(StillWaitingError):

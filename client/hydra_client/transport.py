@@ -149,6 +149,20 @@ def present(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def form_data(fields: list[tuple[str, str]], files: dict[str, bytes]) -> tuple[bytes, str]:
+    """A `multipart/form-data` body, and its content type."""
+    boundary = os.urandom(16).hex()
+    parts = [(f'name="{name}"', value.encode()) for name, value in fields]
+    parts += [(f'name="{name}"; filename="{name}"', content) for name, content in files.items()]
+    body = b"".join(
+        f"--{boundary}\r\nContent-Disposition: form-data; {names}\r\n\r\n".encode()
+        + content
+        + b"\r\n"
+        for names, content in parts
+    )
+    return body + f"--{boundary}--\r\n".encode(), f"multipart/form-data; boundary={boundary}"
+
+
 def _cut(connection: socket.socket) -> None:
     with contextlib.suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)

@@ -16,6 +16,7 @@ from guardrails.rules.text import require_text
 
 ROLLBACK_BLOCKED = "rollback_blocked"
 STILL_DEGRADED = "still_degraded"
+OFTEN_DEGRADED = "often_degraded"
 NO_DATA = "no_data"
 DEGRADATION = (ROLLBACK_BLOCKED, STILL_DEGRADED)
 

@@ -10,13 +10,12 @@ from typing import Any
 
 from guardrails.accounts.models import Actor
 from guardrails.ledger.policies import apply_settings
-from guardrails.promotions.evaluations import doubts
 from guardrails.promotions.history import History, Stretch, given_history, stored_history
 from guardrails.promotions.models import Evaluation, GovernedModel, Reign
 from guardrails.promotions.operations import BACKTEST
 from guardrails.promotions.policy import ModelPolicy
+from guardrails.promotions.verdicts import contest, doubts
 from guardrails.refusals import InvalidError
-from guardrails.rules.promotion import PromotionEvaluator
 from guardrails.rules.rollback import HysteresisRollbackTrigger, RollbackConfig
 
 MOST_EVALUATIONS = 200
@@ -29,7 +28,7 @@ class Fate(StrEnum):
     PASSED = "passed"
     QUEUED = "queued"
     LOST = "lost"
-    REFUSED = "refused"  # it has another number of windows
+    REFUSED = "refused"  # it has another number of windows, or no scores for a guard
 
 
 @dataclass(frozen=True)
@@ -143,11 +142,10 @@ def _fired(config: RollbackConfig, stretch: Stretch, verdicts: bytes) -> list[in
 
 
 def _fate(evaluation: Evaluation, policy: ModelPolicy) -> Fate:
-    evaluator = PromotionEvaluator(policy.promotion_config())
     try:
-        result = evaluator.evaluate(evaluation.candidate_scores, evaluation.champion_scores)
+        result = contest(evaluation, policy)
     except InvalidError:
         return Fate.REFUSED
-    if not result.promoted:
+    if not result.passed:
         return Fate.LOST
     return Fate.QUEUED if doubts(evaluation, policy) else Fate.PASSED

@@ -12,7 +12,7 @@ from guardrails.autonomy.judging import Question
 from guardrails.autonomy.queries import effective_level
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import events
-from guardrails.promotions.alarms import DEGRADATION, clear_alarms
+from guardrails.promotions.alarms import DEGRADATION, OFTEN_DEGRADED, clear_alarms
 from guardrails.promotions.models import Evaluation, GovernedModel, Reading, Reign
 from guardrails.promotions.operations import ROLL_BACK
 from guardrails.promotions.queries import fallback
@@ -157,7 +157,8 @@ def crown(
     reign.save()
     model.current_reign = reign
     model.degraded_streak = model.healthy_streak = model.independent_streak = 0
+    model.recent_readings = ""
     model.save()
-    clear_alarms(model, DEGRADATION, record)
+    clear_alarms(model, [*DEGRADATION, OFTEN_DEGRADED], record)
     waiting = Approval.objects.waiting().filter(evaluation__model=model)
     make_stale(waiting, record, reason=f"The champion changed to {reign}.")

@@ -1,6 +1,6 @@
 """Judging a candidate, and deciding whether it needs a person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -19,17 +19,34 @@ from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.promotions.queries import quarantine, reporters
-from guardrails.refusals import InvalidError
+from guardrails.promotions.verdicts import contest, doubts
+from guardrails.refusals import InvalidError, LimitError
+from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer, PermissionDeniedError, Verdict
+from guardrails.rules.comparison import Comparison, compare
 from guardrails.rules.evidence import weigh
-from guardrails.rules.numbers import Direction, figure, mean
-from guardrails.rules.plain_words import luck_objection, named
-from guardrails.rules.promotion import PromotionEvaluator
+from guardrails.rules.examples import read_examples
+from guardrails.rules.numbers import Direction
+from guardrails.rules.plain_words import named
 from guardrails.rules.text import require_line
 from guardrails.rules.windows import Window, require_windows
 
+LARGEST_METADATA = 64 * 1024  # bytes of canonical JSON
+
 # Whatever serves a champion adds a check here, which refuses a version that it could never serve.
 CANDIDATE_CHECKS: set[Callable[[GovernedModel, str], None]] = set()
+
+
+def compare_examples(*, model: GovernedModel, examples: Any, actor: Actor) -> Comparison:
+    """Work out the statistics for `evaluate`. That takes long, so call it outside any write."""
+    REPORT_SCORES.require(actor, model)
+    return compare(
+        read_examples(examples),
+        metric=model.metric,
+        n_windows=model.n_windows,
+        direction=Direction(model.direction),
+        watched=[(each.metric, each.slice, each.direction) for each in model.metric_guards()],
+    )
 
 
 def evaluate(
@@ -37,27 +54,49 @@ def evaluate(
     model: GovernedModel,
     candidate: str,
     champion: str,
-    candidate_scores: Sequence[float],
-    champion_scores: Sequence[float],
+    candidate_scores: Sequence[float] = (),
+    champion_scores: Sequence[float] = (),
     windows: Sequence[Window] | None = None,
+    comparison: Comparison | None = None,
+    metadata: Mapping[str, Any] | None = None,
     digest: str = "",
     actor: Actor,
 ) -> Evaluation:
-    """Judge a candidate, then promote it, queue it for a person, or record that it lost."""
+    """Judge a candidate, then promote it, queue it for a person, or record that it lost.
+
+    Give either both lists of scores, or the `comparison` that `compare_examples` made.
+    """
+    if comparison:
+        if candidate_scores or champion_scores or windows:
+            raise InvalidError("Give either examples, or the scores of windows, but not both.")
+        candidate_scores, champion_scores = zip(*comparison.window_scores, strict=True)
+    examples, metadata = comparison.as_json() if comparison else {}, _require_metadata(metadata)
     with REPORT_SCORES.writing(actor, model) as record:
         model.refresh_from_db()
         reporters(model).require(actor, f"report scores of {model.name}", agent=model.agent)
         candidate = require_line(candidate, "The candidate's version")
         digest = require_line(digest, "The digest", optional=True)
         _require_challenger(model, candidate, require_line(champion, "The champion"), digest)
-        result = PromotionEvaluator(model.promotion_config()).evaluate(
-            candidate_scores, champion_scores
+        evaluation = Evaluation(
+            model=model,
+            against=model.reign,
+            candidate=candidate,
+            digest=digest,
+            candidate_scores=candidate_scores,
+            champion_scores=champion_scores,
+            windows=list(windows or []),
+            examples=examples,
+            metadata=metadata,
+            policy=settings_of(model, ModelPolicy),
+            reported_by=actor.label,
+            created_at=record.now,
         )
+        _weigh(evaluation)
         if windows is not None:
             require_windows(windows, expected=model.n_windows)
 
         permission = _promoting(model, candidate).judge()
-        if permission.answer is Answer.DENIED and (result.promoted or isinstance(actor, Agent)):
+        if permission.answer is Answer.DENIED and (evaluation.passed or isinstance(actor, Agent)):
             record(
                 events.EvaluationRefused,
                 model,
@@ -67,43 +106,10 @@ def evaluate(
             )
             raise record.keeping(PermissionDeniedError(permission.reason))
 
-        evidence = weigh(
-            result.window_scores, direction=Direction(model.direction), attempt=_attempt(model)
-        )
-        evaluation = Evaluation(
-            model=model,
-            against=model.reign,
-            candidate=candidate,
-            digest=digest,
-            candidate_scores=[pair[0] for pair in result.window_scores],
-            champion_scores=[pair[1] for pair in result.window_scores],
-            windows=list(windows or []),
-            policy=settings_of(model, ModelPolicy),
-            passed=result.promoted,
-            windows_won=result.windows_won,
-            reason=result.reason,
-            statistics=asdict(evidence),
-            reported_by=actor.label,
-            created_at=record.now,
-        )
         if evaluation.passed:
             evaluation.queued_because = _reasons_to_queue(evaluation, permission)
         _settle(evaluation, record)
     return evaluation
-
-
-def doubts(evaluation: Evaluation, policy: ModelPolicy) -> list[str]:
-    """Why `policy` would leave this pass to a person, whatever the agent's level."""
-    reasons = []
-    score, baseline = mean(evaluation.candidate_scores), evaluation.against.baseline
-    if policy.rollback_config().is_degraded(score, baseline):
-        reasons.append(
-            f"Its mean score, {figure(score)}, is itself degraded against the present baseline of "
-            f"{figure(baseline)}: promoting it would lower the bar."
-        )
-    if (guard := policy.luck_guard()) and not guard.admits(evaluation.evidence):
-        reasons.append(luck_objection(evaluation.evidence, guard))
-    return reasons
 
 
 class PromotionKind(Kind):
@@ -131,12 +137,10 @@ class PromotionKind(Kind):
         if model.independent_reports_only and evaluation.reported_by == model.agent.label:
             return "The policy no longer takes scores from the agent itself."
         try:
-            result = PromotionEvaluator(model.promotion_config()).evaluate(
-                evaluation.candidate_scores, evaluation.champion_scores
-            )
+            result = contest(evaluation, model)
         except InvalidError as error:
             return f"The policy has changed. {error}"
-        return None if result.promoted else f"The policy has changed. {result.reason}."
+        return None if result.passed else f"The policy has changed. {result.reason}."
 
     def take_effect(self, approval: Approval, record: Recorder) -> None:
         evaluation = approval.evaluation
@@ -157,6 +161,29 @@ def _require_challenger(model: GovernedModel, candidate: str, champion: str, dig
         raise InvalidError(f"The candidate {candidate} has the digest of the champion itself.")
     for check in CANDIDATE_CHECKS:
         check(model, candidate)
+
+
+def _require_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(metadata, Mapping | None):
+        raise InvalidError('The metadata must be an object, such as {"prompt": "…"}.')
+    if (size := len(chain.canonical(metadata or {}))) > LARGEST_METADATA:
+        raise LimitError(f"The metadata may take {LARGEST_METADATA:,} bytes at most, not {size:,}.")
+    return dict(metadata or {})
+
+
+def _weigh(evaluation: Evaluation) -> None:
+    """Fill in what its model's policy makes of it."""
+    model = evaluation.model
+    result, direction = contest(evaluation, model), Direction(model.direction)
+    pairs = result.windows.window_scores
+    evidence = weigh(pairs, direction=direction, attempt=_attempt(model))
+    if evaluation.comparison:
+        evidence = evaluation.comparison.evidence(evidence, direction)
+    evaluation.candidate_scores, evaluation.champion_scores = map(list, zip(*pairs, strict=True))
+    evaluation.passed, evaluation.reason = result.passed, result.reason
+    evaluation.windows_won = result.windows.windows_won
+    evaluation.statistics = asdict(evidence)
+    evaluation.guards = chain.plain([asdict(guard) for guard in result.guards])
 
 
 def _attempt(model: GovernedModel) -> int:
@@ -196,7 +223,9 @@ def _settle(evaluation: Evaluation, record: Recorder) -> None:
 
 
 def _facts(evaluation: Evaluation) -> dict[str, Any]:
+    by_example = {"examples": evaluation.example_results, "guards": evaluation.guards}
     return {
+        **(by_example if evaluation.examples else {}),
         "evaluation": evaluation.id,
         "model": evaluation.model.name,
         "direction": evaluation.model.direction,

@@ -104,6 +104,8 @@ class EvaluationJudged(Fingerprinted):
     reason: str
     evidence: Mapping[str, Any]
     queued_because: list[str]
+    examples: Mapping[str, Any] | None = None  # their digest and results
+    guards: Sequence[Mapping[str, Any]] = ()
 
 
 class EvaluationPassed(EvaluationJudged, kind="evaluation.passed"):

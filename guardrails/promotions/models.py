@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -8,6 +9,7 @@ from guardrails.accounts.models import Agent, Named
 from guardrails.approvals.models import Approval, Status
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.rules import plain_words
+from guardrails.rules.comparison import Comparison
 from guardrails.rules.evidence import Evidence, LuckGuard
 from guardrails.rules.numbers import Direction
 from guardrails.rules.plain_words import named
@@ -33,6 +35,8 @@ class GovernedModel(Named, ModelPolicy):
     degraded_streak = models.PositiveBigIntegerField(default=0)
     healthy_streak = models.PositiveBigIntegerField(default=0)
     independent_streak = models.PositiveBigIntegerField(default=0)  # healthy, not by the agent
+
+    recent_readings = models.TextField(default="")  # 1 for degraded and 0 for healthy, oldest first
 
     newest_reading_at = models.DateTimeField(null=True)
     listening_since = models.DateTimeField(help_text="Silence is measured from here.")
@@ -110,6 +114,9 @@ class Evaluation(models.Model):
     statistics = models.JSONField(
         default=dict, help_text="The fields of `evidence`, as they were signed."
     )
+    examples = models.JSONField(default=dict, help_text="The fields of `comparison`, if any.")
+    guards = models.JSONField(default=list, help_text="Each guard's result, as it was signed.")
+    metadata = models.JSONField(default=dict, help_text="What the candidate is, such as a prompt.")
     queued_because = models.JSONField(default=list)
     approval = models.OneToOneField(Approval, models.PROTECT, null=True, related_name="evaluation")
     reported_by = models.TextField()
@@ -135,6 +142,28 @@ class Evaluation(models.Model):
     def evidence(self) -> Evidence:
         return Evidence(**self.statistics)
 
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return Comparison.from_json(self.examples) if self.examples else None
+
+    @property
+    def example_results(self) -> dict[str, Any] | None:
+        """What the ledger and the API say of the examples: each metric, and the main by slice."""
+        if (comparison := self.comparison) is None:
+            return None
+        return {
+            "digest": comparison.digest,
+            "count": comparison.main.examples,
+            "groups": comparison.main.groups,
+            "metric": comparison.metric,
+            "results": [
+                {"metric": metric, "slice": slice or None, **fields}
+                for metric, slices in sorted(self.examples["differences"].items())
+                for slice, fields in sorted(slices.items())
+                if not slice or metric == comparison.metric
+            ],
+        }
+
     @property
     def luck_guard(self) -> LuckGuard | None:
         rate = self.policy["max_false_promotion_rate"]
@@ -144,18 +173,20 @@ class Evaluation(models.Model):
     def explanation(self) -> dict[str, Any]:
         """The evidence in numbers and in words, alike in the ledger, the API and the pages."""
         evidence, guard = self.evidence, self.luck_guard
+        windows_won = self.windows_won >= self.policy["required_wins"]
+        summary = plain_words.summary(
+            evidence,
+            won=self.windows_won,
+            windows=len(self.candidate_scores),
+            passed=windows_won,
+            champion=self.against.version,
+            guard=guard,
+        )
         return {
             **self.statistics,
             "required_p_value": guard.share(evidence.attempt) if guard else None,
-            "summary": plain_words.summary(
-                evidence,
-                won=self.windows_won,
-                windows=len(self.candidate_scores),
-                passed=self.passed,
-                champion=self.against.version,
-                guard=guard,
-            ),
-            "warnings": plain_words.warnings(evidence),
+            "summary": plain_words.with_guards(summary, self.guards),
+            "warnings": [] if self.examples else plain_words.warnings(evidence),
         }
 
     @property

@@ -21,6 +21,7 @@ from guardrails.rules.text import require_line
 
 LARGEST_BATCH = 10_000
 CLOCK_SKEW = timedelta(minutes=1)
+RECENT = 20  # readings, of which half being degraded raises an alarm, and a quarter clears it
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
@@ -148,8 +149,24 @@ class _Watch:
             return False
         model.trigger, model.listening_since = self.trigger, self.record.now
         update(model)
-        alarms.clear_alarms(model, [alarms.NO_DATA], self.record)
-        return self.fired and self._roll_back()
+        degraded = model.recent_readings.count("1")
+        ended = [alarms.OFTEN_DEGRADED] if degraded <= RECENT // 4 else []
+        alarms.clear_alarms(model, [alarms.NO_DATA, *ended], self.record)
+        if self.fired:
+            return self._roll_back()
+        if len(model.recent_readings) == RECENT and degraded >= RECENT // 2:
+            self._often_degraded(degraded)
+        return False
+
+    def _often_degraded(self, degraded: int) -> None:
+        model = self.model
+        if "1" * model.sustained_periods in model.recent_readings:
+            return  # so long a run has raised an alarm of its own
+        message = (
+            f"{self.champion} was degraded in {degraded} of its last {RECENT} readings, but never "
+            f"in {model.sustained_periods} in a row. Nothing will happen by itself."
+        )
+        alarms.raise_alarm(model, alarms.OFTEN_DEGRADED, message, self.record)
 
     @cached_property
     def _reigning_since(self) -> datetime:
@@ -163,6 +180,7 @@ class _Watch:
     def _count(self, degraded: bool) -> None:
         model, trigger = self.model, self.trigger
         was_armed = trigger.is_armed
+        model.recent_readings = model.recent_readings[1 - RECENT :] + "01"[degraded]
         self.fired = trigger.step(degraded=degraded)
         rearmed = trigger.is_armed and not was_armed
         if rearmed:

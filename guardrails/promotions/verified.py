@@ -12,13 +12,17 @@ from guardrails.promotions.models import TRIGGER_STATE, Alarm, Evaluation, Gover
 
 FROM_READINGS = [
     *TRIGGER_STATE,
-    *("degraded_streak", "healthy_streak", "independent_streak"),
+    *("degraded_streak", "healthy_streak", "independent_streak", "recent_readings"),
     *("newest_reading_at", "listening_since"),
 ]
 
 Table(GovernedModel, key="name", exempt=["created_at", *FROM_READINGS])
 Table(Reign, key="event_seq", exempt=["after_reading"])
-Table(Evaluation, live=WHILE_IT_WAITS, fingerprinted=["windows_won", "statistics"])
+Table(
+    Evaluation,
+    live=WHILE_IT_WAITS,
+    fingerprinted=["windows_won", "statistics", "examples", "metadata"],
+)
 Table(Alarm, live=Q(cleared_at=None))
 
 
@@ -68,6 +72,7 @@ def _judged(event: Entry[events.EvaluationJudged], rows: Rows) -> None:
         candidate_scores=[pair[0] for pair in event.data.window_scores],
         champion_scores=[pair[1] for pair in event.data.window_scores],
         passed=isinstance(event.data, events.EvaluationPassed),
+        guards=list(event.data.guards),
         queued_because=event.data.queued_because,
         reported_by=event.actor,
         created_at=event.at,

@@ -99,7 +99,7 @@ def _judge(guard: Guard, found: Difference) -> GuardResult:
         verdict, reason = Outcome.BROKEN, f"{said}, past {limit}."
     elif bound is None or found.groups < LEAST_GROUPS:
         verdict = Outcome.UNSURE
-        reason = f"{said}, but {found.groups} groups are too few to be sure. It takes {LEAST_GROUPS}."
+        reason = f"{said}, but {found.groups} groups are too few: it takes {LEAST_GROUPS}."
     elif not found.worse(guard.direction) and (bound > allowed or interval == [-bound] * 2):
         verdict, unseen = Outcome.HELD, 1 - CHANCE ** (1 / found.groups)
         reason = (

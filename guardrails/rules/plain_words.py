@@ -1,5 +1,8 @@
 """Evidence, said so that a supervisor needs no statistics to act on it."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from guardrails.rules.evidence import NOISE, Evidence, LuckGuard
 from guardrails.rules.numbers import figure
 
@@ -23,6 +26,14 @@ def summary(
         f"{wins}, {'and' if convincing == passed else 'but'} {finding}; "
         f"this is the {ordinal(evidence.attempt)} attempt against {named(champion)}."
     )
+
+
+def with_guards(summary: str, guards: Sequence[Mapping[str, Any]]) -> str:
+    """A guard that did not hold matters more than the wins, so it leads the sentence."""
+    for verdict, opening in (("broken", "It broke a guard"), ("unsure", "A guard is unsure")):
+        if first := next((each for each in guards if each["verdict"] == verdict), None):
+            return f"{opening} ({first['reason'][:-1]}); it {summary[0].lower()}{summary[1:]}"
+    return summary
 
 
 def _finding(evidence: Evidence, guard: LuckGuard) -> tuple[bool, str]:

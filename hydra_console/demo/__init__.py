@@ -9,12 +9,18 @@ from guardrails.ledger.labels import SHELL, System
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import writing
 from guardrails.refusals import SetupError
-from hydra_console.demo import conclave, digits, evolution, refunds
+from hydra_console.demo import conclave, digits, evolution, refunds, screening
 
 DEMO = System("demo")
 
 # Each scene is played once, in this order, with the demo's admin at hand.
-SCENES: list[Callable[[Person], None]] = [digits.play, conclave.play, evolution.play, refunds.play]
+SCENES: list[Callable[[Person], None]] = [
+    digits.play,
+    screening.play,
+    conclave.play,
+    evolution.play,
+    refunds.play,
+]
 
 
 def open_demo() -> str | None:

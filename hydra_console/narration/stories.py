@@ -33,14 +33,16 @@ def _time(stamp: str) -> str:
 
 def _policy(policy: Content) -> str:
     return ", ".join(
-        f"{name} {_setting(value)}" for name, value in policy.items() if value not in (None, [])
+        f"{name} {_setting(value)}" for name, value in policy.items() if value not in (None, [], "")
     )
 
 
 def _setting(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return " and ".join(value) if isinstance(value, list) else str(value)
+    if isinstance(value, dict):
+        return f"({_policy(value)})"
+    return " and ".join(map(_setting, value)) if isinstance(value, list) else str(value)
 
 
 def _scores(pairs: list[list[float]]) -> str:
@@ -56,6 +58,15 @@ def _evidence(evidence: Content) -> str:
     return " ".join([evidence["summary"], f"{figures}.", *evidence["warnings"]])
 
 
+def _guards(guards: list[Content]) -> str:
+    return " ".join(f"{each['verdict'].capitalize()}: {each['reason']}" for each in guards)
+
+
+def _examples(examples: Content) -> str:
+    counted = f"{examples['count']:,} in {examples['groups']:,} groups"
+    return f"{counted}, judged on {examples['metric']}, with the SHA-256 {examples['digest']}"
+
+
 def _readings(readings: list[Content]) -> str:
     return "; ".join(
         f"{each['value']} from {called(each['reported_by'])} at {_time(each['at'])}"
@@ -68,6 +79,8 @@ DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "policy": ("Policy", _policy),
     "window_scores": ("The candidate's scores against the champion's", _scores),
     "evidence": ("Evidence", _evidence),
+    "guards": ("Guards", _guards),
+    "examples": ("Examples", _examples),
     "queued_because": ("Queued because", " ".join),
     "baseline": ("Baseline", str),
     "readings": ("Readings", _readings),

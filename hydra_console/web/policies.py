@@ -1,6 +1,7 @@
 """A policy as a form: a field for each of its settings."""
 
 import re
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from django import forms
@@ -15,11 +16,14 @@ from hydra_console.web.forms import Done, Lines, Subject
 class Settings(forms.Form):
     policy: ClassVar[type[Model]]
     headings: ClassVar[dict[str, str]] = {}  # each stands before the setting that is its key
+    own_fields: ClassVar[dict[str, Callable[[], forms.Field]]] = {}  # where the usual will not do
 
     def add_settings(self, owner: Model) -> None:
         for name, field in forms.fields_for_model(self.policy).items():
             is_list = isinstance(field, forms.JSONField)
             self.fields[name] = Lines(str(field.label), str(field.help_text)) if is_list else field
+            if name in self.own_fields:
+                self.fields[name] = self.own_fields[name]()
             self.fields[name].initial = getattr(owner, name)
 
     def in_own_words(self, refusal: RefusalError) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.calls import ok
+from tests.support.examples import examples
 from tests.support.repositories import CAREFUL_DIVIDE, CARELESS_DIVIDE, Repository
 
 PROGRAM = str(Path(sys.executable).with_name("hydra-client"))
@@ -130,6 +131,32 @@ def test_evaluate_fails_in_every_other_case(evaluate, cast, meanwhile):
 
     assert evaluate(WINNING, "--timeout", "0")[0] == 75
     assert len(cast.approvals(status="pending")) == 1
+
+
+def test_the_screening_examples_more_accurate_model_loses_by_its_guard(run, cast, tmp_path):
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, root / "examples/screening/score.py", tmp_path], check=True)
+    guard = {"metric": "accuracy", "slice": "malignant", "tolerance": 0.02}
+    ok(cast.admin.post(f"models/{cast.name}/policy", guards=[guard]))
+    versions = [f"--model={cast.name}", "--candidate=v2", "--champion=v1", "--metadata=k=9"]
+
+    code, output, messages = run("compare", "candidate.csv", "champion.csv", *versions, "--json")
+
+    answer = json.loads(output)
+    assert (code, answer["guards"][0]["verdict"], answer["metadata"]) == (1, "broken", {"k": "9"})
+    assert answer["evidence"]["mean_gain"] > 0.03
+    assert "Read 569 examples (CSV)" in messages
+    for name in ("candidate.csv", "champion.csv"):
+        shown_in_the_demo = root / "hydra_console/demo/screening" / name
+        assert shown_in_the_demo.read_text() == (tmp_path / name).read_text()
+
+
+def test_the_client_sends_examples_as_they_are(cast):
+    judged = cast.client.evaluate_examples(
+        cast.name, iter(examples(20, 0, 5)), candidate="v2", champion="v1"
+    )
+
+    assert (judged.status, judged.windows_won) == ("pending", 5)
 
 
 def test_evaluate_names_a_file_that_it_cannot_read(run):

@@ -10,7 +10,9 @@ PAGE = Path(__file__).parents[2] / "docs/events.md"
 
 def page():
     introduction = PAGE.read_text().partition("| Prefix |")[0]
-    kinds = groupby(sorted(kind.split(".", 1) for kind in KINDS if "." in kind), key=lambda kind: kind[0])
+    kinds = groupby(
+        sorted(kind.split(".", 1) for kind in KINDS if "." in kind), key=lambda kind: kind[0]
+    )
     rows = (
         f"| `{prefix}.` | {', '.join(f'`{name}`' for _, name in names)} |\n"
         for prefix, names in kinds

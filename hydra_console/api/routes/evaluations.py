@@ -13,6 +13,7 @@ from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.promotions.policy import MOST_WINDOWS
 from guardrails.refusals import LimitError
+from guardrails.rules.comparison import Comparison
 from hydra_console.api.endpoints import Route, endpoint, find, validated
 from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time, Who
 from hydra_console.api.files import TakenOut, choice_in
@@ -61,8 +62,14 @@ class Versions(Input):
 
 
 class EvaluationIn(Versions):
-    candidate_scores = serializers.ListField(child=Number())
-    champion_scores = serializers.ListField(child=Number())
+    candidate_scores = serializers.ListField(child=Number(), required=False)
+    champion_scores = serializers.ListField(child=Number(), required=False)
+    examples = serializers.JSONField(
+        required=False,
+        help_text="In the place of the two lists. Each is {id, candidate: {METRIC: number}, "
+        "champion: {…}, slice?, group?}.",
+    )
+    metadata = serializers.JSONField(required=False, help_text="An object: what the candidate is.")
     windows = serializers.ListField(child=Window(), required=False)
 
     def to_internal_value(self, data: Any) -> Any:
@@ -80,11 +87,25 @@ class EvidenceOut(Output):
     interval = serializers.ListField(
         child=Number(), allow_null=True, help_text="Its 95% confidence interval. Null for 1 window."
     )
-    p_value = Number(allow_null=True, help_text="Of the one-sided paired t-test.")
+    p_value = Number(allow_null=True, help_text="One-sided and paired.")
     required_p_value = Number(allow_null=True, help_text="By the luck guard, if it is on.")
     worst_window = Integer(help_text="From 1.")
     worst_gain = Number()
     best_gain = Number()
+
+
+class GuardOut(Output):
+    metric = Text()
+    slice = Text(allow_null=True)
+    direction = Text()
+    verdict = Text(help_text="held, unsure or broken.")
+    reason = Text()
+    allowed = Number(help_text="How much worse the mean may be.")
+    worsening = Number(help_text="How much worse it is; negative if it is better.")
+    bound = Number(allow_null=True, help_text="How much worse it could be, by the 95% interval.")
+    unseen_share = Number(
+        allow_null=True, help_text="If no example is worse: the share of cases that still could be."
+    )
 
 
 class EvaluationOut(Output):
@@ -101,6 +122,11 @@ class EvaluationOut(Output):
     windows = Window(many=True)
     reason = Text()
     evidence = EvidenceOut(source="explanation")
+    guards = GuardOut(many=True)
+    examples = serializers.JSONField(
+        source="example_results", help_text="Their digest, and each metric and slice; or null."
+    )
+    metadata = serializers.JSONField()
     queued_because = serializers.ListField(child=Text())
     approval = serializers.UUIDField(source="approval_id", allow_null=True)
     reported_by = Who()
@@ -112,7 +138,9 @@ class JudgedOut(EvaluationOut):
 
 
 class Evaluations(ModelRoute):
+    largest_body = 16 * 1024 * 1024
     taken: Taken | None = None
+    comparison: Comparison | None = None
 
     def read_body(self, request: Request) -> Any:
         if is_spreadsheet(request):
@@ -120,7 +148,14 @@ class Evaluations(ModelRoute):
             versions = validated(Versions, query)
             scores, self.taken = read_scores(open_scores(raw_body(request)), choice)
             return versions | scores
-        return json_body(request)
+        body = json_body(request)
+        if isinstance(body, dict) and (examples := body.pop("examples", None)) is not None:
+            # Here, since the lock may be held by the time that `post` is called.
+            model = find(GovernedModel, name=self.kwargs["name"])
+            self.comparison = evaluations.compare_examples(
+                model=model, examples=examples, actor=self.actor
+            )
+        return body
 
     @endpoint(query=Paging, answer=EvaluationOut)
     def get(self, name: str) -> QuerySet[Evaluation]:
@@ -137,7 +172,9 @@ class Evaluations(ModelRoute):
         """
         model = find(GovernedModel, name=name)
         if self.taken is None:
-            return evaluations.evaluate(model=model, **fields, actor=self.actor)
+            return evaluations.evaluate(
+                model=model, **fields, comparison=self.comparison, actor=self.actor
+            )
         with self.taken.added_to_refusals():
             judged = evaluations.evaluate(model=model, **fields, actor=self.actor)
         return Response(EvaluationOut(judged).data | {"file": TakenOut(self.taken).data}, 201)

@@ -39,13 +39,14 @@ _UUID_TAIL = re.compile(r"(?<=^[0-9a-f]{8})(-[0-9a-f]{4}){4}[0-9a-f]{8}$")
 # Each tone has a shape of its own, so that colour never carries a state alone.
 TONES = {
     "good": (
-        "active allowed approved armed claimed completed confirmed healthy "
+        "active allowed approved armed claimed completed confirmed healthy held "
         "passed promoted sent won working"
     ),
     "bad": (
-        "ceased degraded denied drifted failed failing halted lockdown overdue rejected rolled_back"
+        "broken ceased clearly_worse degraded denied drifted failed failing halted "
+        "lockdown overdue rejected rolled_back"
     ),
-    "warn": "disarmed needs_oath needs_patch no_data quarantined retrying unknown void",
+    "warn": "disarmed needs_oath needs_patch no_data quarantined retrying unknown unsure void",
     "wait": "applying invited open pending queued running",
 }
 _TONE_OF = {state: tone for tone, states in TONES.items() for state in states.split()}
@@ -82,6 +83,11 @@ def number(value: float | None) -> str:
 def gain(value: float, digits: int = 3) -> str:
     """A difference, with its sign."""
     return "+" * (value >= 0) + figure(value, digits)
+
+
+@register.filter
+def rounded(value: float) -> str:
+    return figure(value, 4)
 
 
 @register.filter

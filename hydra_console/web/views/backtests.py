@@ -19,14 +19,17 @@ from hydra_console.runtime.bodies import SMALL_BYTES, largest_body
 from hydra_console.spreadsheets.readings import MAX_BYTES
 from hydra_console.web.backtest_chart import backtest_chart
 from hydra_console.web.file_choices import FileChoices
+from hydra_console.web.guard_lines import GuardLines
 from hydra_console.web.pages import Request, signed_in
 from hydra_console.web.policies import Settings
 
 
 class ModelSettings(Settings):
     policy = ModelPolicy
+    own_fields = {"guards": GuardLines}
     headings = {
         "n_windows": "Promotion",
+        "metric": "Evaluations by example",
         "degradation_threshold": "Rollback",
         "expected_interval_seconds": "Readings",
     }

@@ -7,7 +7,6 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 
 from guardrails.promotions import evaluations
 from guardrails.promotions.evaluations import PromotionKind
@@ -22,6 +21,7 @@ from hydra_console.web.decisions import Presentation
 from hydra_console.web.file_choices import FileChoices
 from hydra_console.web.forms import Done, ServiceForm
 from hydra_console.web.pages import Request, page
+from hydra_console.web.views.comparisons import examples_of, page_of_result
 
 MOST_LABELLED = 12  # windows on the chart
 
@@ -103,12 +103,9 @@ class UploadScores(ServiceForm[GovernedModel]):
         scores, taken = self.choices.read_scores(fields.pop("file"))
         with taken.added_to_refusals():
             judged = evaluations.evaluate(model=self.subject, **fields, **scores, actor=self.actor)
-        route, key = (
-            ("approval", judged.approval_id) if judged.approval else ("evaluation", judged.id)
-        )
         candidate = named(judged.candidate, first=True)
         said = " ".join([f"{candidate} has been judged.", taken.summary, *taken.warnings])
-        return Done(said, to=reverse(route, args=[key]))
+        return Done(said, to=page_of_result(judged))
 
 
 @page
@@ -142,6 +139,7 @@ def evidence_of(evaluation: Evaluation) -> dict[str, Any]:
         for index, ((candidate, champion), window) in enumerate(zip(pairs, described, strict=True))
     ]
     return {
+        **examples_of(evaluation),
         "evaluation": evaluation,
         "axis": axis,
         "style": style_for(every_score),

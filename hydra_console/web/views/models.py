@@ -34,6 +34,7 @@ from hydra_console.web.paging import number_in, paged
 from hydra_console.web.policies import PolicyForm
 from hydra_console.web.views import mlflow
 from hydra_console.web.views.backtests import ModelSettings, PastReadings
+from hydra_console.web.views.comparisons import UploadResults
 from hydra_console.web.views.evaluations import UploadScores
 
 SPANS = (100, 1000, 10_000)  # readings on the chart
@@ -185,6 +186,7 @@ def model(request: Request, name: str) -> HttpResponse:
         "roll_back": RollBack(request, model),
         "promotes_unasked": verdict(model.agent, "promote").allowed,
         "upload": UploadScores(request, model),
+        "compare": UploadResults(request, model),
         "report": ReportReading(request, model),
         "change_policy": ChangeModelPolicy(request, model),
         "mlflow": mlflow.panel(request, model),

@@ -26,7 +26,9 @@ def prepared(request, api):
     def prepare(call):
         method, path, body = call.made_in(world)
         return lambda name: (
-            callers[name].post(path, body) if method == "POST" else callers[name].get(path)
+            callers[name].post(path, body, headers=call.headers)
+            if method == "POST"
+            else callers[name].get(path)
         )
 
     return prepare

@@ -25,6 +25,7 @@ class Call:
     given: str | Callable = ""  # fills the pattern's placeholder
     body: dict | Callable = field(default_factory=dict)
     under_halt: bool = False
+    headers: dict | None = None
 
     def made_in(self, world):
         """Set the call's scene, and return its method, path and body."""

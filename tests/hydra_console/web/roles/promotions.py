@@ -37,6 +37,14 @@ def scores(world):
     return {"candidate": "v2", "champion": "v1", "file": file}
 
 
+def results(world):
+    rows = b"id,accuracy\na,1\nb,1\nc,0\nd,1\ne,1\n"
+    files = {
+        f"{side}_file": SimpleUploadedFile("a.csv", rows) for side in ("candidate", "champion")
+    }
+    return {"candidate": "v2", "champion": "v1", **files}
+
+
 TABLE = [
     Page("models"),
     Form("models/-new", ADMIN, body=new_model),
@@ -47,6 +55,7 @@ TABLE = [
     Form("models/<str:name>/report", SUPERVISORS, model, {"version": "v1", "value": 0.8}),
     Form("models/<str:name>/rollback", SUPERVISORS, promoted, ROLLBACK, under_halt=True),
     Form("models/<str:name>/upload", SUPERVISORS, model, scores),
+    Form("models/<str:name>/compare", SUPERVISORS, model, results),
     Page("evaluations/<uuid:id>", lambda world: ok(world.propose())["id"]),
     Page("alarms/<uuid:id>", alarm),
     Form("alarms/<uuid:id>/acknowledge", SUPERVISORS, alarm),

@@ -1,0 +1,1 @@
+"""Files of results, one for each version and a row for each example, as tools write them."""

@@ -1,0 +1,68 @@
+"""The one shape that every format of results is read into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from guardrails.refusals import InvalidError
+from hydra_console.spreadsheets.columns import listed, plain_name, quoted
+
+MAX_BYTES = 64 * 1024 * 1024  # of one file
+
+# The names that a field of each role usually has, the likeliest first.
+USUAL_NAMES = {
+    "id": ["id", "doc id", "example id", "sample id", "question id", "task id", "instance id"],
+    "slice": ["slice"],
+    "group": ["group"],
+}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user chose. Whatever is left empty is found by its usual name."""
+
+    id: str = ""
+    slice: str = ""
+    group: str = ""
+    metrics: Sequence[str] = ()
+
+
+@dataclass
+class Row:
+    scores: dict[str, Any]
+    slice: Any = None
+    group: Any = None
+    content_hash: str = ""  # of the example's own text, where the tool gives one
+
+
+@dataclass
+class Results:
+    format: str
+    fields: dict[str, str]  # the field that was read for each role
+    rows: dict[str, Row] = field(default_factory=dict)  # by id
+
+    def add(self, id: Any, row: Row, where: str) -> None:
+        if type(id) not in (str, int) or id == "":
+            raise InvalidError(f"{where} has no id in {quoted(self.fields['id'])}.")
+        if self.rows.setdefault(str(id), row) is not row:
+            raise InvalidError(f"{where} repeats the id {quoted(str(id))}.")
+
+
+def find_fields(names: Sequence[str], wanted: Wanted) -> dict[str, str]:
+    """Which of `names` holds the id and, if there are any, the slice and the group."""
+    plain = {plain_name(name): name for name in reversed(names)}
+    fields = {}
+    for role, usual in USUAL_NAMES.items():
+        if (chosen := getattr(wanted, role)) and chosen not in names:
+            raise InvalidError(f"It has no field {quoted(chosen)}, only {listed(names)}.")
+        if found := chosen or next((plain[name] for name in usual if name in plain), None):
+            fields[role] = found
+    if "id" not in fields:
+        raise InvalidError(f"No field is called “id”. Choose the id among {listed(names)}.")
+    return fields
+
+
+def labels(values: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, Any]:
+    """A row's slice and group. A tool may give either as true or false."""
+    found = {role: values.get(fields[role]) for role in ("slice", "group") if role in fields}
+    return {role: None if value is None else str(value) for role, value in found.items()}
