@@ -32,12 +32,12 @@ def turn(seconds: float) -> Iterator[None]:
     """Wait for a turn or raise TimeoutError, and leave a note of who has it."""
     database = _database()
     with ExitStack() as held:
+        note = _open_note(database, held)  # first, so that `_stopped_holder` can tell by it
         folder = os.open(database.parent, os.O_RDONLY)
         held.callback(os.close, folder)
         _lock_within(folder, seconds)
-        with suppress(OSError):  # a full disk must not stop a write that still fits
-            if not connection.is_in_memory_db():  # type: ignore[attr-defined]
-                _leave_note(_note_file(database), held)
+        if note is not None:
+            _write_note(note, held)
         yield
 
 
@@ -49,7 +49,11 @@ def holder() -> Holder | None:
     """SQLite's own lock comes first: whoever has the turn may only be waiting for that."""
     database = _database()
     noted, writer = _noted_holder(database), _sqlite_writer(database)
-    return writer if writer and not (noted and noted.pid == writer.pid) else noted
+    if writer and not (noted and noted.pid == writer.pid):
+        return writer
+    with suppress(FileNotFoundError):  # the folder has been moved
+        return noted or _stopped_holder(database)
+    return None
 
 
 def _database() -> Path:
@@ -79,14 +83,43 @@ def _lock_within(folder: int, seconds: float) -> None:
         raise TimeoutError
 
 
-def _leave_note(path: Path, held: ExitStack) -> None:
-    if not path.exists():
-        write_secret(path, b"")
-    note, pid = os.open(path, os.O_WRONLY), os.getpid()
-    held.callback(os.close, note)
+def _open_note(database: Path, held: ExitStack) -> int | None:
+    path = _note_file(database)
+    with suppress(OSError):  # a full disk must not stop a write that still fits
+        if not path.exists() and database.exists():
+            write_secret(path, b"")
+        note = os.open(path, os.O_WRONLY)
+        held.callback(os.close, note)
+        return note
+    return None
+
+
+def _write_note(note: int, held: ExitStack) -> None:
+    pid = os.getpid()
     text = json.dumps([pid, _own_start(pid), own_name(), time.monotonic_ns()])
-    os.pwrite(note, text.ljust(NOTE_BYTES).encode(), 0)
-    held.callback(os.pwrite, note, b" " * NOTE_BYTES, 0)
+    with suppress(OSError):
+        os.pwrite(note, text.ljust(NOTE_BYTES).encode(), 0)
+        held.callback(os.pwrite, note, b" " * NOTE_BYTES, 0)
+
+
+def _stopped_holder(database: Path) -> Holder | None:
+    """One that was stopped with the turn, just before it wrote its note or after it wiped it."""
+    folder = os.open(database.parent, os.O_RDONLY)
+    try:
+        with suppress(BlockingIOError):
+            fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return None
+    finally:
+        os.close(folder)
+    note = str(_note_file(database).resolve())
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            is_stopped = process.status() == psutil.STATUS_STOPPED
+            if is_stopped and any(file.path == note for file in process.open_files()):
+                name = f"a stopped part of the console (process {pid})"
+                return Holder(name, hold="", pid=pid, is_console=True)
+    return None
 
 
 def _noted_holder(database: Path) -> Holder | None:
