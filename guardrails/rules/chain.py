@@ -40,6 +40,8 @@ def timestamp(moment: datetime) -> str:
 
 def plain(value: Any) -> Any:
     """`value` in JSON's own types. Times are UTC, and a level is its name."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
     if isinstance(value, Enum):
         return value.value if isinstance(value, str) else value.name
     if isinstance(value, datetime):

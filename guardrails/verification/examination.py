@@ -50,7 +50,8 @@ class Examination:
         for _ in range(0, most, BATCH):
             if self.read_on(progress, most=BATCH) < BATCH:
                 return True
-            state.forget_finished(self.rows)
+            with reading.snapshot():
+                state.forget_finished(self.rows)
         return False
 
     def read(self, progress: Progress = lambda: None) -> None:

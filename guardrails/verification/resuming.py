@@ -9,6 +9,7 @@ from typing import Any
 from guardrails.ledger import keys
 from guardrails.ledger.tables import TABLES
 from guardrails.rules.verifying import is_signed, sha256
+from guardrails.verification import reading
 from guardrails.verification.examination import Examination, hash_at, key_on_disk
 from guardrails.verification.models import SavedExamination
 
@@ -27,7 +28,8 @@ def signed(examinations: Mapping[str, Any], *, key_id: str) -> list[SavedExamina
 
 def resume(name: str) -> Examination | None:
     """None unless this release signed it, and the ledger still holds the event that it reached."""
-    saved = SavedExamination.objects.filter(name=name).first()
+    with reading.snapshot():
+        saved = SavedExamination.objects.filter(name=name).first()
     key = saved and key_on_disk(saved.key_id)
     if not (saved and key and is_signed(saved.body.encode(), saved.signature, key)):
         return None
