@@ -16,10 +16,12 @@ from guardrails.autonomy.models import Action, Hold
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Head
 from guardrails.ledger.writing import writing
+from guardrails.playbooks import constitution, engine
 from guardrails.promotions.registry import change_model_policy, register_model
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.verification import examination
 from guardrails.verification.examination import examine
+from hydra_console.integrations.notifications import channels
 from tests.support.calls import ok
 
 SOON = timezone.now() + timedelta(days=400)
@@ -155,3 +157,40 @@ def test_no_spelling_of_a_number_is_a_false_alarm(agent, baseline):
     register_model(name="m", agent=agent, champion="版本 1", baseline=baseline, actor=SHELL)
 
     assert examine().faults == []
+
+
+def test_a_run_agrees_at_each_turn_of_its_life(loop, admin, no_worker, monkeypatch):
+    monkeypatch.setattr(examination, "BATCH", 7)
+    run = loop.register("SUPERVISED", fast_forward=True).start("not a patch", actor=admin)
+
+    loop.repository.git("checkout", "-q", "--detach")
+
+    def comes_to(status):
+        assert disagreements() == []
+        engine.advance(run["id"])
+        assert disagreements() == []
+        assert loop.read(run)["status"] == status
+        return loop.read(run)
+
+    loop.send(comes_to("needs_patch"), loop.careful)
+    ok(loop.decide(comes_to("pending"), admin, "send-back", comment="Again"))
+    loop.send(comes_to("needs_patch"), loop.careful)
+    loop.approve(comes_to("pending"), admin)
+    constitution.amend(text="Do no harm.", reason="Shorter", actor=admin)
+    comes_to("needs_oath")
+    loop.swear()
+    loop.repository.git("branch", "-f", "main", loop.repository.commit({"README.md": "Moved"}))
+    loop.approve(comes_to("pending"), admin)
+    comes_to("completed")
+
+
+def test_channels_and_invitations_that_came_and_went_agree(db, listener):
+    channel = channels.add_channel(name="c", kind="webhook", url=listener.url, actor=SHELL).channel
+    channels.change_channel(channel=channel, url=f"{listener.url}/b", enabled=False, actor=SHELL)
+    channels.rotate_secret(channel=channel, actor=SHELL)
+    secret = people.invite_first_admin()
+    assert disagreements() == []
+
+    channels.remove_channel(channel=channel, actor=SHELL)
+    people.accept_invitation(secret=secret, password="long and unusual", name="first")
+    assert disagreements() == []
