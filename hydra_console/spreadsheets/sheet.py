@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import sys
+import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -22,6 +23,7 @@ HEADER_WITHIN = 50
 SAMPLED_ROWS = 200  # which show what a column holds
 
 STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?[.,]?\d")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook (.xlsx, .ods or .numbers) or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
@@ -160,7 +162,7 @@ class Sheet:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    """The same text, without byte-order marks or the end-of-file mark of DOS."""
+    """The same text, without byte-order marks, colour codes or the end-of-file mark of DOS."""
     for signature, description in OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InvalidError(f"This is {description}, not CSV. Save the sheet as CSV.")
@@ -168,7 +170,8 @@ def _as_utf8(data: bytes) -> bytes:
     text = data.decode(encoding_of(data, code_pages=["cp1252", "latin_1"]), errors="replace")
     if "\0" in text:
         raise InvalidError("This is a binary file, or is cut short or damaged. Save it as CSV.")
-    return text.replace("\ufeff", "").rstrip("\x1a").encode()
+    text = COLOUR_CODE.sub("", text.replace("\ufeff", "").rstrip("\x1a"))
+    return unicodedata.normalize("NFC", text).encode()
 
 
 def _distinct_headings(cells: list[str]) -> list[str]:

@@ -54,6 +54,12 @@ def unlabelled_summary(labels: Sequence[Column], scores: Sequence[Sequence[float
         _places(each[-1]) > max(map(_places, each[:-1])) for each in scores
     ):
         return count - 1
+    if (
+        count > 3
+        and is_mean_of_the_rest([each[:-1] for each in scores])
+        and all(_is_deviation(each[-1], each[:-2]) for each in scores)
+    ):
+        return count - 2
     return None
 
 
@@ -68,6 +74,12 @@ def _sums_up(number: float, others: Sequence[float], share_of_range: float) -> b
     rounding = 0.51 * 10.0 ** -min(max(map(_places, [number, *others])), 9)
     tolerance = max(rounding, share_of_range * (max(others) - min(others)))
     return abs(number - statistics.mean(others)) <= tolerance or math.isclose(number, sum(others))
+
+
+def _is_deviation(number: float, others: Sequence[float]) -> bool:
+    """Whether it lies between the population's and the sample's, give or take its rounding."""
+    rounding = 0.51 * 10.0 ** -min(_places(number), 9)
+    return statistics.pstdev(others) - rounding <= number <= statistics.stdev(others) + rounding
 
 
 def _places(number: float) -> int:

@@ -119,7 +119,9 @@ def test_a_gap_is_skipped_only_if_another_series_explains_it_or_the_user_says_so
     assert "2 rows, 3, 5" in values(sparse + "3,NaN,1", **choice, skip_missing=True)[1].summary
 
 
-@pytest.mark.parametrize("label", ["Overall", "mean ± std", "Std. dev.", "All folds", "Gesamt"])
+@pytest.mark.parametrize(
+    "label", ["Overall", "mean ± std", "Std. dev.", "All folds", "Gesamt", "\x1b[1mMean\x1b[0m"]
+)
 def test_a_summary_is_no_window(label):
     fields, taken = read_scores(open_scores(f"{FOLDS}{label},0.84,0.8".encode()), Choice())
 
@@ -141,6 +143,13 @@ def test_a_doubtful_row_is_read_only_if_chosen(last, cause):
     with pytest.raises(InvalidError, match=f"Row 6 {cause}"):
         read_scores(sheet, Choice())
     assert len(read_scores(sheet, Choice(rows="2-6"))[0]["candidate_scores"]) == 5
+
+
+def test_a_mean_and_a_deviation_without_labels_are_no_windows():
+    sheet = open_scores(b"candidate,champion\n0.9,0.8\n0.7,0.8\n0.95,0.8\n0.85,0.8\n0.13,0")
+
+    with pytest.raises(InvalidError, match="Row 5 looks like a summary"):
+        read_scores(sheet, Choice())
 
 
 def test_two_runs_in_one_column_are_paired_by_step():
