@@ -48,3 +48,13 @@ def test_the_map_of_the_code_names_only_what_is_there():
 
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_worked_example_quotes_the_code_as_it_is():
+    blocks = re.findall(
+        r"```python\n# (\S+)\n(.+?)```", (ROOT / "docs/code.md").read_text(), re.DOTALL
+    )
+
+    assert len(blocks) == 6
+    for path, lines in blocks:
+        assert set(lines.splitlines()) - set((ROOT / path).read_text().splitlines()) == set(), path

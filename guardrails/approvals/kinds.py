@@ -22,12 +22,13 @@ class Kind(ABC):
         """Asked at each approval, so that a tightened policy binds requests already waiting."""
         return approval.agent.required_approvals
 
-    @abstractmethod
     def rebuild(self, approval: Approval) -> dict[str, Any]:
         """The fields of the request, read again from the rows that `take_effect` will act on.
 
-        Approving is refused if they give another digest. Leave out what is only wording.
+        Approving is refused if they give another digest. Leave out what is only wording. The
+        default suits only a kind that acts on nothing but its stored request.
         """
+        return dict(approval.request)
 
     def approval_data(self, approval: Approval) -> dict[str, Any]:
         """More data for the event `approval.approved`."""

@@ -34,12 +34,23 @@ def _run() -> None:
     if name in ("__help", "_h") or arguments in ([], ["help"]):
         print(_overview())
     elif name == "migrate":
-        from hydra_console.cli.store import uninterrupted  # it needs Django set up
-
-        with uninterrupted():
-            execute_from_command_line([program, *arguments])
+        _migrate(program, arguments)
     else:
         execute_from_command_line([program, name, *arguments[1:]])
+
+
+def _migrate(program: str, arguments: list[str]) -> None:
+    # These need Django set up.
+    from guardrails.refusals import RefusalError
+    from hydra_console.cli import store
+
+    if not {"--check", "--plan", "--help", "-h"} & set(arguments):
+        try:
+            store.back_up_if_outdated()
+        except RefusalError as refusal:
+            sys.exit(f"Error: {refusal}")
+    with store.uninterrupted():
+        execute_from_command_line([program, *arguments])
 
 
 def _set_up(name: str, arguments: list[str]) -> None:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,14 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from guardrails.ledger.models import Head
 from guardrails.refusals import SetupError
 from guardrails.secret_files import write_secret
 from hydra_console.output import links
 from hydra_console.runtime import home
+from hydra_console.storage.backups import back_up
 from hydra_console.storage.embedded import mark_as_served, refuse_if_moved
 
 MIGRATION_LOCK = int.from_bytes(b"hydra")
@@ -31,8 +34,23 @@ def prepare() -> None:
         require_utf8()
     home.create(settings.HYDRA_HOME)
     home.create_keys_folder(settings.HYDRA_KEYS)
-    with _alone(), uninterrupted():
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    with _alone():
+        back_up_if_outdated()
+        with uninterrupted():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def back_up_if_outdated() -> None:
+    """An older release cannot open a migrated database, so keep the way back."""
+    if connection.vendor != "sqlite" or not exists() or is_migrated():
+        return
+    if Head.objects.filter(seq__gt=0).exists():
+        target = Path(settings.HYDRA_HOME, f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.tar.gz")
+        try:
+            back_up(target, database=embedded_database(), keys=Path(settings.HYDRA_KEYS))
+        except (OSError, sqlite3.Error) as error:
+            raise SetupError(f"Nothing is upgraded, since the backup failed: {error}.") from None
+        print(f"Upgrading the database. It was backed up to {target}", file=sys.stderr)
 
 
 @contextmanager

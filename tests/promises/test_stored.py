@@ -1,6 +1,9 @@
 """What any release stored opens, whole. The folders in `stored/` are never written again."""
 
 import json
+import sqlite3
+import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -48,3 +51,21 @@ def test_an_export_and_a_receipt_verify_with_no_console(bare_console, stored):
 
     succeeds(bare_console.run("ledger", "verify", stored / "ledger.jsonl", *key, *checkpoint))
     assert "digits" in succeeds(bare_console.run("receipt", stored / "receipt.json", *key))
+
+
+def test_an_upgrade_first_keeps_a_backup_that_the_release_can_open(bare_console, tmp_path):
+    def migrations(backup, folder):
+        with tarfile.open(backup) as archive:
+            archive.extractall(folder, filter="data")
+        with closing(sqlite3.connect(folder / "console.sqlite3")) as database:
+            return database.execute("SELECT app, name FROM django_migrations").fetchall()
+
+    released = migrations(
+        Path(__file__).with_name("stored") / "0.1.0/backup.tar.gz", bare_console.home
+    )
+
+    said = [bare_console.run("migrate").stderr for _ in range(2)]
+
+    [kept] = bare_console.home.glob("before-upgrade-*.tar.gz")
+    assert (str(kept) in said[0], said[1]) == (True, "")
+    assert migrations(kept, tmp_path) == released

@@ -31,10 +31,10 @@ class Console:
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         self.process = self.redis = None
 
-    def use_production_stack(self):
+    def use_production_stack(self, *like):
         if not self.redis:
             self.redis = servers.Redis().start()
-            self.env["DATABASE_URL"] = servers.new_postgres_database()
+            self.env["DATABASE_URL"] = servers.new_postgres_database(*like)
             self.env["REDIS_URL"] = self.redis.url()
         return self
 
@@ -95,6 +95,16 @@ def migrated_home(tmp_path_factory):
     return template.home
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory):
+    """The same for PostgreSQL: the URL of a database that serves as a template."""
+    template = Console(tmp_path_factory.mktemp("template"))
+    template.env["DATABASE_URL"] = servers.new_postgres_database()
+    done = template.run("migrate")
+    assert done.returncode == 0, done.stderr
+    return template.env["DATABASE_URL"]
+
+
 @pytest.fixture
 def bare_console(tmp_path_factory):
     """A console of which nothing exists yet, on SQLite and the embedded broker."""
@@ -104,12 +114,12 @@ def bare_console(tmp_path_factory):
 
 
 @pytest.fixture
-def idle_console(bare_console, migrated_home):
+def idle_console(bare_console, request):
     """An empty console that has not been started, on the stack under test."""
     if servers.PRODUCTION_STACK:
-        assert bare_console.use_production_stack().run("migrate").returncode == 0
+        bare_console.use_production_stack(request.getfixturevalue("migrated_postgres"))
     else:
-        shutil.copytree(migrated_home, bare_console.home)
+        shutil.copytree(request.getfixturevalue("migrated_home"), bare_console.home)
     return bare_console
 
 

@@ -101,10 +101,11 @@ class Postgres(Server):
             return False
         return True
 
-    def new_database(self):
+    def new_database(self, like="/template1"):
+        """`like` is the URL of a database to copy."""
         name = f"hydra_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return self.url(name)
 
 
@@ -125,5 +126,5 @@ def shared_postgres():
     return Postgres().start()
 
 
-def new_postgres_database():
-    return shared_postgres().new_database()
+def new_postgres_database(*like):
+    return shared_postgres().new_database(*like)
