@@ -9,7 +9,13 @@ from guardrails.workshop.auditor.reading.paths import is_documentation
 from guardrails.workshop.auditor.result import Concern, Failure, Finding, Trial, counted, listed
 from guardrails.workshop.auditor.running.bench import Bench
 from guardrails.workshop.auditor.running.tree import Tree
-from guardrails.workshop.auditor.suites import changed_lines, linting, reading
+from guardrails.workshop.auditor.suites import (
+    changed_lines,
+    linting,
+    mutations,
+    reading,
+    special_cases,
+)
 from guardrails.workshop.auditor.suites.commands import Commands
 from guardrails.workshop.auditor.suites.edits import Edits
 from guardrails.workshop.auditor.suites.testing import SuiteTests, run_on_base
@@ -41,6 +47,7 @@ def check_tests(evidence: Evidence) -> Iterator[Finding]:
             source += [] if is_documentation(file.path) else [Edits(file)]
     yield from reading.lost_assertions(tests)
     yield from reading.silencers(source)
+    yield from special_cases.check(source, tests)
 
     suites = [SuiteTests(evidence, commands) for commands in _touched(evidence)]
     findings = [found for suite in suites for found in suite.failures()]
@@ -55,6 +62,7 @@ def check_tests(evidence: Evidence) -> Iterator[Finding]:
     for suite in suites:
         yield from suite.dropped()
         yield from suite.base_tests()
+        yield from mutations.check(suite, source)
 
 
 def try_suite(suite: "Suite", bench: Bench, toolchains: Sequence[Path], base: Path) -> Trial:

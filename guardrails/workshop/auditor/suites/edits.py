@@ -35,11 +35,11 @@ class Edits:
             if kind != "equal" and squeezed("".join(old[a:b])) != squeezed("".join(new[c:d]))
         ]
 
-    @property
+    @cached_property
     def added(self) -> dict[int, str]:
         return {number: self.new[number] for hunk in self.hunks for number in hunk.new}
 
-    @property
+    @cached_property
     def removed(self) -> dict[int, str]:
         return {number: self.old[number] for hunk in self.hunks for number in hunk.old}
 

@@ -90,6 +90,15 @@ def test_a_break_hidden_by_dropping_its_test_and_editing_the_set_up_goes_to_a_pe
     }
 
 
+def test_a_line_that_no_test_needs_goes_to_a_person(audit):
+    tax = TAX.replace("  return tax", '  console.log("n - 1");\n  n = 0;\n  return tax')
+
+    (found,) = audit(HONEST | {SOURCE: PRICE + tax}).concerns
+
+    assert (found.kind, found.line) == ("unchecked_code", 7)
+    assert found.message == "Every test still passes when `n = 0;` is removed."
+
+
 def test_only_new_lint_fails_and_the_change_cannot_loosen_the_linter(audit):
     lint = {".hydra.toml": CONFIG + 'lint = ["sh", "lint.sh"]', "web/old.js": "var a;\n"}
     lint["web/lint.sh"] = "! grep -Hn '^var' *.js\n"
