@@ -16,9 +16,13 @@ def _evidence_offset(item: Placement) -> int:
     return item.evidence_after - placed_by
 
 
-Table(IntegrityCheck, live=NEVER)
-Table(Alert, live=Q(resolved_at=None))
-Table(Placement, read={"evidence_after": _evidence_offset})
+CHECK_FIELDS = ("kind", "description", "occurred_at")
+ALERT_FIELDS = ("kind", "description", "raised_at")
+ITEM_FIELDS = ("agent", "trigger_type")
+
+CHECKS = Table(IntegrityCheck, live=NEVER)
+ALERTS = Table(Alert, live=Q(resolved_at=None))
+ITEMS = Table(Placement, read={"evidence_after": _evidence_offset})
 Table(Vote, key="event_seq")
 
 
@@ -27,7 +31,7 @@ def _checked(event: Entry[events.CheckRecorded], rows: Rows) -> None:
     rows.add(
         IntegrityCheck,
         event.name,
-        **event.quote("agent", "kind", "description", "occurred_at", "source", "source_seq"),
+        **event.quote("agent", *CHECK_FIELDS, "source", "source_seq"),
         passed=isinstance(event.data, events.IntegrityPassed),
         event_seq=event.seq,
         recorded_at=event.at,
@@ -37,7 +41,7 @@ def _checked(event: Entry[events.CheckRecorded], rows: Rows) -> None:
 
 @replays
 def _alert_raised(event: Entry[events.AlertRaised], rows: Rows) -> None:
-    raised = event.quote("agent", "kind", "description", "raised_at", "lapses_at")
+    raised = event.quote("agent", *ALERT_FIELDS, "lapses_at")
     if (event.actor, event.data.kind) == (SYSTEM.label, FREQUENT_RAISES):
         raised["lapses_at"] = event.data.lapses_at or UNKNOWN
     rows.add(Alert, event.name, **raised, event_seq=event.seq, raised_by=event.actor)
@@ -59,7 +63,7 @@ def _placed(event: Entry[events.ItemPlaced], rows: Rows) -> None:
     rows.add(
         Placement,
         event.name,
-        **event.quote("agent", "trigger_type"),
+        **event.quote(*ITEM_FIELDS),
         event_seq=event.seq,
         payload=event.signed_data,
         placed_at=event.at,

@@ -48,10 +48,11 @@ def events_about(*subjects: Labelled) -> EventQuerySet:
 
 
 def search_events(
-    *, kind: str = "", actor: str = "", subject: str = "", agent: str = ""
+    *, kind: str = "", actor: str = "", subject: str = "", agent: str = "", text: str = ""
 ) -> EventQuerySet:
     exact = {"kind": kind, "actor": actor, "subject": subject, "agent": agent}
-    return Event.objects.filter(**{field: value for field, value in exact.items() if value})
+    found = Event.objects.filter(**{field: value for field, value in exact.items() if value})
+    return found.filter(body__icontains=text) if text else found
 
 
 def key_events() -> EventQuerySet:

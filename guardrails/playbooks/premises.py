@@ -1,5 +1,8 @@
 """The workshop as one project sees it: its mirror, sandbox, interpreter and auditor."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -42,6 +45,12 @@ class Premises:
     @property
     def engineer(self) -> Engineer:
         return engineer_from(self.project.engineer)
+
+    @contextmanager
+    def written_out(self, tree: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(prefix="hydra-tree-") as folder:
+            self.mirror.write_out(tree, Path(folder))
+            yield Path(folder)
 
     @property
     def checkout(self) -> Path | None:

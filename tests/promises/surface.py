@@ -25,6 +25,7 @@ from tests.promises import event_list
 RECORD = Path(__file__).with_name("surface.json")
 ROOT = Path(import_module("guardrails").__file__).parents[1]
 OFFERED = {"guardrails": ROOT, "conclave": ROOT, "hydra_client": ROOT / "client"}
+CALLED_BY_OTHERS = {"apps", "migrations", "__main__"}  # by Django, and by Python
 NEVER_OFFERED = ("guardrails.verification.", "guardrails.workshop.auditor.")
 
 
@@ -122,6 +123,9 @@ def describe(name, value):
         for member in sorted(members | {"__init__"}):
             if inspect.isfunction(method := getattr(value, member, None)) and is_ours(method):
                 yield f"{name}.{member}", call(method)
+        if issubclass(value, tuple) and hasattr(value, "_fields"):  # made as a dataclass is
+            made = call(value.__new__)
+            yield f"{name}.__init__", json.loads(json.dumps(made).replace("_cls", "self"))
     else:
         yield name, call(value) if inspect.isfunction(value) else entry()
 
@@ -140,7 +144,7 @@ def offered_modules():
         for path in sorted((folder / package).rglob("*.py")):
             parts = path.relative_to(folder).with_suffix("").parts
             module = ".".join(parts).removesuffix(".__init__")
-            if not module.startswith(NEVER_OFFERED) and not {"migrations", "__main__"} & {*parts}:
+            if not module.startswith(NEVER_OFFERED) and not CALLED_BY_OTHERS & {*parts}:
                 yield module, path
 
 

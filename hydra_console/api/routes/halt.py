@@ -17,7 +17,7 @@ class HaltReasonOut(Output):
     at = Time()
 
 
-class VoteIn(Reason):
+class ResumeIn(Reason):
     answering = serializers.IntegerField(
         required=False,
         min_value=0,
@@ -51,7 +51,7 @@ class Halt(Route):
 
 
 class Resume(Route):
-    @endpoint(performs=VOTE_TO_RESUME, body=VoteIn, answer=HaltOut)
+    @endpoint(performs=VOTE_TO_RESUME, body=ResumeIn, answer=HaltOut)
     def post(self, **vote: Any) -> dict[str, Any]:
         """Vote to resume. It takes two people, one of them an admin."""
         halting.vote_to_resume(**vote, actor=self.actor)
