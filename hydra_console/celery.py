@@ -10,7 +10,9 @@ QUEUE_NAMES = ("default", "audits")
 SCHEDULE = {
     "conclave.tasks.evaluate_triggers": 2,
     "guardrails.approvals.tasks.expire_lapsed": 5,
+    "guardrails.autonomy.tasks.end_lapsed_grants": 5,
     "guardrails.autonomy.tasks.end_lapsed_overrides": 5,
+    "guardrails.autonomy.tasks.erase_old_details": 3600,
     "guardrails.autonomy.tasks.record_requested_halts": 2,
     "guardrails.playbooks.tasks.tend_runs": 5,
     "guardrails.promotions.tasks.forget_old_readings": 3600,

@@ -31,7 +31,7 @@ class Answer:
 def _fits(value: object, kind: Any) -> bool:
     if isinstance(kind, UnionType):
         return any(_fits(value, each) for each in get_args(kind))
-    return isinstance(value, get_origin(kind) or kind)
+    return kind is Any or isinstance(value, get_origin(kind) or kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +44,19 @@ class Agent(Answer):
 
 @dataclass(frozen=True, kw_only=True)
 class Decision(Answer):
-    """The gate's answer. `status` is `allowed`, `pending` or `denied`."""
+    """The gate's answer. `status` is `allowed`, `pending` or `denied`.
+
+    Once it is claimed, `details` are the ones that were approved, and `comments` the approvers'.
+    """
 
     id: Id
     allowed: bool
     status: str
     reason: str
     approval: Id | None
+    details: Any = field(default=None, repr=False, compare=False)
+    amended: bool = False
+    comments: Sequence[str] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +70,7 @@ class Approval(Answer):
     url: str
     expires_at: str
     reason: str | None = None
+    comments: Sequence[str] = field(default=(), compare=False)
 
     @property
     def outcome(self) -> str:

@@ -73,9 +73,14 @@ class Client:
         details: Details | ReadDetails | None = None,
         *,
         timeout: float | None = None,
+        session: str | None = None,
+        amendable: bool = False,
     ) -> Guard:
-        """A block that runs only if the action is allowed, or approved within `timeout` seconds."""
-        return Guard(self, action, details, timeout)
+        """A block that runs only if the action is allowed, or approved within `timeout` seconds.
+
+        With `amendable`, an approver may change the details: act on the decision's `details`.
+        """
+        return Guard(self, action, details, timeout, session=session, amendable=amendable)
 
     def guarded(
         self,
@@ -83,16 +88,34 @@ class Client:
         details: Callable[..., Details] | None = None,
         *,
         timeout: float | None = None,
+        session: str | None = None,
+        amendable: bool = False,
     ) -> Callable[[Callable[P, R]], Callable[P, R]]:
-        """Guard every call. People see its arguments, or what `details` makes of them."""
-        return lambda function: decorate(
-            function, lambda described: self.guard(action, described, timeout=timeout), details
-        )
+        """Guard every call. People see its arguments, or what `details` makes of them.
 
-    def ask(self, action: str, details: Details | None = None) -> Decision:
+        With `amendable`, the function is called with the arguments that were approved.
+        """
+        options = present(session=session, amendable=amendable or None)
+        guard = partial(self.guard, action, timeout=timeout, **options)
+        return lambda function: decorate(function, guard, details)
+
+    def ask(
+        self,
+        action: str,
+        details: Details | None = None,
+        *,
+        session: str | None = None,
+        amendable: bool = False,
+    ) -> Decision:
         """The gate's answer, without waiting. A denial is an answer, not an error."""
         try:
-            answer = self._post("actions", action=action, details=snapshot(details))
+            answer = self._post(
+                "actions",
+                action=action,
+                details=snapshot(details),
+                session=session,
+                amendable=amendable or None,
+            )
         except RefusedError as refusal:
             if refusal.problem.get("allowed") is not False:
                 raise
@@ -100,7 +123,7 @@ class Client:
         return Decision.parse(answer)
 
     def claim(self, action_id: Id, details: Details | None = None) -> Decision:
-        """Use an approval, once. Other details than were approved are an integrity failure."""
+        """Use an approval, once. Other details than were asked for are an integrity failure."""
         route = _route("actions", action_id, "claim")
         decision = Decision.parse(self._post(route, details=snapshot(details)))
         if not decision.allowed:

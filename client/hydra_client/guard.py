@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
+from hydra_client.amending import amend_call
 from hydra_client.answers import Approval, Decision, Id
 from hydra_client.details import Details, same, snapshot
 from hydra_client.errors import DeniedError, HydraError, RefusedError, UsageError
-from hydra_client.waiting import Wait, finish, finish_async
+from hydra_client.transport import present
+from hydra_client.waiting import Wait, finish, finish_async, logger
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,7 +23,14 @@ ReadDetails = Callable[[], Details]
 class Gate(Protocol):
     """What a guard needs of a `Client`."""
 
-    def ask(self, action: str, details: Details | None = None) -> Decision: ...
+    def ask(
+        self,
+        action: str,
+        details: Details | None = None,
+        *,
+        session: str | None = None,
+        amendable: bool = False,
+    ) -> Decision: ...
 
     def claim(self, action_id: Id, details: Details | None = None) -> Decision: ...
 
@@ -42,7 +52,11 @@ class Guard:
         action: str,
         details: Details | ReadDetails | None,
         timeout: float | None,
+        *,
+        session: str | None = None,
+        amendable: bool = False,
     ) -> None:
+        self._options = present(session=session, amendable=amendable or None)
         self._client = client
         self._action = action
         self._details = details
@@ -55,10 +69,9 @@ class Guard:
             decision = finish(self._obtain(asked, waiting))
         finally:
             self._withdraw(waiting)
-        if decision.status == "pending":
+        if decision.status != "allowed":
             decision = self._claim(decision, self._read_details())
-        self._require_unchanged(asked)
-        return decision
+        return self._permission(decision, asked)
 
     def __exit__(self, *_: object) -> None:
         return None
@@ -71,10 +84,9 @@ class Guard:
         finally:
             if waiting:
                 await asyncio.to_thread(self._withdraw, waiting)
-        if decision.status == "pending":
+        if decision.status != "allowed":
             decision = await asyncio.to_thread(self._claim, decision, self._read_details())
-        self._require_unchanged(asked)
-        return decision
+        return self._permission(decision, asked)
 
     async def __aexit__(self, *_: object) -> None:
         return None
@@ -82,19 +94,28 @@ class Guard:
     def _read_details(self) -> Details:
         return snapshot(self._details() if callable(self._details) else self._details)
 
-    def _require_unchanged(self, asked: Details) -> None:
+    def _permission(self, decision: Decision, asked: Details) -> Decision:
+        """The last checks before the block runs. The result's `details` are the ones to act on."""
         if not same(asked, self._read_details()):
             raise DeniedError("The details changed after the console was asked. Ask again.")
+        for comment in decision.comments:
+            logger.info("An approver wrote: %s", comment)
+        if not decision.amended:
+            return dataclasses.replace(decision, details=asked)
+        if "amendable" not in self._options or not isinstance(decision.details, dict):
+            raise DeniedError("Other details were approved, and this guard cannot act on them.")
+        return decision
 
     def _obtain(self, details: Details, waiting: list[Id]) -> Wait[Decision]:
         """The gate's answer: `allowed`, or `pending` on a request that is now approved.
 
         `waiting` holds the request for as long as it is before a person.
         """
-        decision = self._client.ask(self._action, details)
+        decision = self._client.ask(self._action, details, **self._options)
         if decision.allowed and decision.status == "allowed":
             return decision
-        if decision.status != "pending" or decision.approval is None:
+        # Within a session, the answer may be an earlier request that is approved already.
+        if decision.status not in ("pending", "approved") or decision.approval is None:
             raise DeniedError(decision.reason)
 
         waiting.append(decision.approval)
@@ -135,19 +156,28 @@ def decorate(
             return arguments
         return _repeatable(functools.partial(describe, *args, **kwargs), arguments)
 
+    def call(decision: Decision, asked: ReadDetails, args: Any, kwargs: Any) -> R:
+        if not decision.amended:
+            return function(*args, **kwargs)
+        bound = inspect.signature(function).bind(*args, **kwargs)
+        amend_call(bound, snapshot(asked()), decision.details)
+        return function(*bound.args, **bound.kwargs)
+
     if inspect.iscoroutinefunction(function):
 
         @functools.wraps(function)
         async def guarded_coroutine(*args: P.args, **kwargs: P.kwargs) -> Any:
-            async with guard(details(*args, **kwargs)):
-                return await function(*args, **kwargs)
+            asked = details(*args, **kwargs)
+            async with guard(asked) as decision:
+                return await cast(Any, call(decision, asked, args, kwargs))
 
         return cast("Callable[P, R]", guarded_coroutine)
 
     @functools.wraps(function)
     def guarded_function(*args: P.args, **kwargs: P.kwargs) -> R:
-        with guard(details(*args, **kwargs)):
-            return function(*args, **kwargs)
+        asked = details(*args, **kwargs)
+        with guard(asked) as decision:
+            return call(decision, asked, args, kwargs)
 
     return guarded_function
 

@@ -83,6 +83,12 @@ class AgentPolicy(models.Model):
         validators=between(1, 90 * DAY),
         help_text="How long the agent has to claim an approved action.",
     )
+    keep_details_days = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, 36_500),
+        help_text="Erase an action's details after this many days. Empty keeps them for good.",
+    )
     demote_on_failure = models.BooleanField(
         default=False,
         help_text="Drop one level after each integrity failure, as far as SUPERVISED. "
@@ -102,6 +108,7 @@ class Agent(Named, AgentPolicy):
     temporary_until = models.DateTimeField(null=True)
     lowered_at = models.DateTimeField(null=True)
     ceased_at = models.DateTimeField(null=True)
+    details_erased_before = models.DateTimeField(null=True)  # how far `keep_details_days` has come
 
     class Meta(Named.Meta):
         pass

@@ -32,7 +32,7 @@ def required_approvals(approval: Approval) -> int:
 
 
 def approval_objection(approval: Approval, actor: Actor) -> str | None:
-    """Why `actor` is not one who may approve this."""
+    """Why `actor` is not one who may approve this. Amendments, grants and "mine" ask here too."""
     if objection := APPROVE.denial_reason(actor, approval):
         return objection
     if approval.requested_by == actor.label:
@@ -40,6 +40,19 @@ def approval_objection(approval: Approval, actor: Actor) -> str | None:
         if others.exists():
             return "Nobody approves their own request while another person could."
     return None
+
+
+def sole_approver_objection(approval: Approval, actor: Actor) -> str | None:
+    """Why `actor`'s yes alone would not approve this, as things stand now."""
+    if objection := approval_objection(approval, actor):
+        return objection
+    needed = kind_of(approval).required_approvals(approval)
+    return f"It needs {needed} approvals." if needed > 1 else None
+
+
+def comments(approval: Approval) -> list[str]:
+    """What its approvers wrote, in their order."""
+    return [each.comment for each in approval.endorsements.all() if each.comment]
 
 
 def shown_status(approval: Approval) -> str:

@@ -1,7 +1,7 @@
 """A request is opened once and ends once."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -18,11 +18,12 @@ from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.tables import comparable
 from guardrails.ledger.vouching import AlteredError, require_as_recorded
 from guardrails.ledger.writing import Recorder, writing
-from guardrails.refusals import ConflictError, ForbiddenError, ThrottledError
+from guardrails.refusals import ConflictError, ForbiddenError, InvalidError, ThrottledError
 from guardrails.rules import chain
 from guardrails.rules.text import require_text
 
 MOST_WAITING = 1000  # per agent
+MOST_REJECTED = 100  # at once
 ENDINGS: dict[Status, type[events.ApprovalEnded]] = {
     Status.APPROVED: events.ApprovalApproved,
     Status.REJECTED: events.ApprovalRejected,
@@ -65,36 +66,44 @@ def open_request(
 def approve(*, approval: Approval, digest: str, comment: str = "", actor: Actor) -> Approval:
     """Add one person's yes. The last one needed makes the request take effect."""
     with APPROVE.writing(actor, approval) as record:
-        assert isinstance(actor, Person)
         comment = require_text(comment, "The comment", optional=True)
-        require_waiting(approval)
-        if digest != approval.digest:
-            raise ConflictError(
-                "The digest is not this request's, so this is not what you read. Read it again.",
-                code="digest_mismatch",
-            )
-        _require_unaltered(approval)
-        if objection := approval_objection(approval, actor):
-            raise ForbiddenError(objection, code="own_request")
-        if reason := kind_of(approval).staleness(approval):
-            end_request(approval, Status.STALE, record.as_system(), reason=reason)
-            raise record.keeping(ConflictError(ending(approval), code=Status.STALE))
-
-        _, is_new = approval.endorsements.get_or_create(
-            person=actor, defaults={"comment": comment, "at": record.now}
-        )
-        said: dict[str, Any] = {
-            "approvers": approvers(approval),
-            "comment": comment,
-            "self_approved": approval.requested_by == actor.label,
-        }
-        if len(approvers(approval)) >= required_approvals(approval):
-            said |= kind_of(approval).approval_data(approval)
-            end_request(approval, Status.APPROVED, record, **said)
-        elif is_new:
-            required = required_approvals(approval)
-            record(events.ApprovalEndorsed, approval, **_about(approval), required=required, **said)
+        require_approvable(approval, digest, actor, record)
+        endorse(approval, comment, actor, record)
     return approval
+
+
+def require_approvable(approval: Approval, digest: str, actor: Actor, record: Recorder) -> None:
+    require_waiting(approval)
+    if digest != approval.digest:
+        raise ConflictError(
+            "The digest is not this request's, so this is not what you read. Read it again.",
+            code="digest_mismatch",
+        )
+    _require_unaltered(approval)
+    if objection := approval_objection(approval, actor):
+        raise ForbiddenError(objection, code="own_request")
+    if reason := kind_of(approval).staleness(approval):
+        end_request(approval, Status.STALE, record.as_system(), reason=reason)
+        raise record.keeping(ConflictError(ending(approval), code=Status.STALE))
+
+
+def endorse(approval: Approval, comment: str, actor: Actor, record: Recorder) -> None:
+    """The step after `require_approvable`."""
+    assert isinstance(actor, Person)
+    _, is_new = approval.endorsements.get_or_create(
+        person=actor, defaults={"comment": comment, "at": record.now}
+    )
+    said: dict[str, Any] = {
+        "approvers": approvers(approval),
+        "comment": comment,
+        "self_approved": approval.requested_by == actor.label,
+    }
+    if len(approvers(approval)) >= required_approvals(approval):
+        said |= kind_of(approval).approval_data(approval)
+        end_request(approval, Status.APPROVED, record, **said)
+    elif is_new:
+        required = required_approvals(approval)
+        record(events.ApprovalEndorsed, approval, **_about(approval), required=required, **said)
 
 
 def reject(*, approval: Approval, reason: str, actor: Actor) -> Approval:
@@ -103,6 +112,20 @@ def reject(*, approval: Approval, reason: str, actor: Actor) -> Approval:
         require_waiting(approval)
         end_request(approval, Status.REJECTED, record, reason=reason)
     return approval
+
+
+def reject_several(*, approvals: Collection[Approval], reason: str, actor: Actor) -> list[Approval]:
+    """Return those that were rejected. One that has ended meanwhile is left as it is."""
+    with REJECT.writing(actor) as record:
+        reason = require_text(reason, "A reason")
+        if not 1 <= len(approvals) <= MOST_REJECTED:
+            raise InvalidError(f"Choose from 1 to {MOST_REJECTED} requests to reject.")
+        chosen = [approval.pk for approval in approvals]
+        waiting = list(Approval.objects.waiting().filter(pk__in=chosen).select_related("agent"))
+        for approval in waiting:
+            REJECT.require(actor, approval)
+            end_request(approval, Status.REJECTED, record, reason=reason)
+    return waiting
 
 
 def withdraw(*, approval: Approval, reason: str = "", actor: Actor) -> Approval:

@@ -33,8 +33,11 @@ class ActionAnswered(ActionEvent, RulesApplied):
 
 
 class ActionAllowed(ActionAnswered, kind="action.allowed"):
+    grant: UUID | None = None  # that it used
+
     def sentence(self, actor: str, subject: str) -> str:
-        return f"The gate allowed {self.agent} to '{self.action}' at {self.level.name}"
+        by = ", under a grant" if self.grant else ""
+        return f"The gate allowed {self.agent} to '{self.action}' at {self.level.name}{by}"
 
 
 class ActionPending(ActionAnswered, kind="action.pending"):
@@ -61,6 +64,24 @@ class ClaimMismatch(ActionEvent, kind="action.claim_mismatch"):
         return f"{self.agent} tried to claim '{self.action}' with other details than approved"
 
 
+class ActionAmended(ActionEvent, kind="action.amended"):
+    amended_digest: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} changed the details of {self.agent}'s '{self.action}'"
+
+
+class OldDetailsErased(EventData, kind="action.old_details_erased"):
+    agent: str
+    count: int
+    days: int
+    before: datetime
+
+    def sentence(self, actor: str, subject: str) -> str:
+        which = f"{self.count:,} of {self.agent}'s actions"
+        return f"The details of {which} were erased, {self.days:,} days after they were sent"
+
+
 class DetailsErased(ActionEvent, kind="action.details_erased"):
     reason: str
 
@@ -75,6 +96,36 @@ class SessionStopped(EventData, kind="session.stopped"):
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} stopped {self.agent}'s session {self.session}: {self.reason}"
+
+
+def describe_grant(action: str, rule: str) -> str:
+    return f"whatever only the rule '{rule}' asks about" if rule else f"the same '{action}'"
+
+
+class GrantGiven(ActionEvent, kind="grant.given"):
+    approval: UUID
+    scope: str
+    session: str
+    demands: Sequence[str]
+    rule: str
+    level: AutonomyLevel
+    expires_at: datetime
+    uses: int | None
+
+    def sentence(self, actor: str, subject: str) -> str:
+        times = f", for {self.uses:,} more use{'s' * (self.uses > 1)}" if self.uses else ""
+        return (
+            f"{actor} granted {self.agent} {describe_grant(self.action, self.rule)} "
+            f"until {self.expires_at:%Y-%m-%d %H:%M} UTC{times}"
+        )
+
+
+class GrantEnded(EventData, kind="grant.ended"):
+    agent: str
+    reason: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"A grant to {self.agent} ended. {self.reason}"
 
 
 class RulebookSaved(EventData, kind="rulebook.saved"):

@@ -14,10 +14,10 @@ from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.queries import approvers, ending
 from guardrails.approvals.services import make_stale, open_request
-from guardrails.autonomy import events
+from guardrails.autonomy import events, grants
 from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
 from guardrails.autonomy.judging import Question, asking_again
-from guardrails.autonomy.models import Action
+from guardrails.autonomy.models import Action, Grant
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
 from guardrails.autonomy.queries import effective_level, interruption
 from guardrails.autonomy.sessions import LONGEST_SESSION
@@ -29,7 +29,8 @@ from guardrails.ledger.vouching import require_as_recorded
 from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
-from guardrails.rules.autonomy import Answer
+from guardrails.rules.autonomy import Answer, AutonomyLevel
+from guardrails.rules.rulebooks.judging import Judgement
 from guardrails.rules.text import require_line, require_text
 from guardrails.rules.verifying import sha256
 
@@ -77,17 +78,21 @@ def ask(
         if session and decision.answer is Answer.PENDING and (open_one := _still_open(asked)):
             return open_one
         optional = {name: getattr(asked, name) for name in QUOTED_IF_SET}
-        if decision.allowed:
+        if decision.answer is Answer.PENDING and (grant := _grant_for(asked, decision, record)):
+            optional["grant"] = grant.id
+        if asked.answer == Answer.ALLOWED:
             optional |= question.apply(decision, record)
         record(
-            ANSWERS[decision.answer],
+            ANSWERS[Answer(asked.answer)],
             asked,
             **_about(asked),
             level=question.call.level,
             reason=asked.reason,
             **_those_set(optional),
         )
-        if decision.answer is Answer.PENDING:
+        if asked.grant:
+            grants.count_use(asked.grant, record)
+        if asked.answer == Answer.PENDING:
             asked.approval = open_request(
                 ActionKind.name,
                 agent,
@@ -99,7 +104,7 @@ def ask(
 
 
 def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
-    """Use an approval up. Only after this may the agent act."""
+    """Use an approval up. It quotes what was asked, and may then act on `final_details`."""
     with CLAIM.writing(actor, action) as record:
         action.refresh_from_db()
         approval = _require_approved(action)
@@ -131,7 +136,7 @@ def erase_details(*, action: Action, reason: str, actor: Actor) -> Action:
     with ERASE_DETAILS.writing(actor, action) as record:
         reason = require_text(reason, "A reason")
         action.refresh_from_db()
-        action.details_json = ""
+        action.details_json = action.amended_json = ""
         action.save()
         record(events.DetailsErased, action, **_about(action), reason=reason)
         waiting = Approval.objects.waiting().filter(action=action)
@@ -148,8 +153,12 @@ def voidness(action: Action) -> str | None:
         return reason
     if action.details_erased and rulebook_of(agent):
         return "Its details were erased, so the rulebook cannot judge it."
+    if action.details_erased and action.amended_digest:
+        return "The details that were approved have been erased."
+    if action.grant and (ended := grants.end_reason(action.grant)) not in (None, grants.USED_UP):
+        return f"Its grant has ended. {ended}"
     now = asking_again(action).judge()
-    if now.answer is Answer.DENIED or (approval is None and not now.allowed):
+    if now.answer is Answer.DENIED or not (approval or action.grant or now.allowed):
         return now.reason
     if approval and now.approvals > len(approvers(approval)):
         return f"It now needs {now.approvals} approvals: {now.reason}"
@@ -190,6 +199,12 @@ class ActionKind(Kind):
         approval.action.level = effective_level(approval.agent)
         approval.action.save()
 
+    def refused(self, approval: Approval, record: Recorder) -> None:
+        if approval.status == Status.REJECTED:
+            action = approval.action
+            for grant in grants.covering(action, asking_again(action).judge(), record):
+                grants.end(grant, "A request that it covers was rejected.", record)
+
 
 @Prepared
 def _agent(pk: int) -> QuerySet[Agent]:
@@ -204,6 +219,17 @@ def _still_open(asked: Action) -> Action | None:
     if earlier is None or earlier.status not in (Status.PENDING, Status.APPROVED):
         return None
     return None if earlier.status == Status.APPROVED and voidness(earlier) else earlier
+
+
+def _grant_for(asked: Action, decision: Judgement, record: Recorder) -> Grant | None:
+    """If a grant covers what would have to wait, make it allowed."""
+    if grant := next(grants.covering(asked, decision, record), None):
+        asked.grant, asked.answer = grant, Answer.ALLOWED
+        asked.reason = (
+            f"'{asked.name}' at {AutonomyLevel(asked.level).name} is allowed by "
+            f"{grant.given_by.name}'s grant of {grant}."
+        )
+    return grant
 
 
 def _permitting_event(action: Action) -> Event:

@@ -72,7 +72,7 @@ class Question:
 def asking_again(action: Action) -> Question:
     """The same call, under the rulebook and the level of now."""
     agent, session = action.agent, action.session
-    question = Question(agent, action.name, action.details, session)
+    question = Question(agent, action.name, action.final_details, session)
     if action.answer == Answer.ALLOWED or action.claimed_at:
         # It has been charged and has left its marks, and neither may count against it.
         marked_at = action.claimed_at or action.created_at

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from guardrails.accounts.models import LEVELS, Agent, Named, Person
 from guardrails.approvals.models import Approval
+from guardrails.autonomy.events import describe_grant
 from guardrails.ledger.models import Halt
 from guardrails.rules.autonomy import Answer
 from guardrails.rules.verifying import sha256
@@ -180,6 +181,49 @@ class Spend(models.Model):
         return sha256(f"{self.id} {self.microsecond} {self.total_before} {self.total}")
 
 
+class Grant(models.Model):
+    """An approver's yes to repeats of a request. `grants.end_reason` tells whether it holds."""
+
+    class Scope(models.TextChoices):
+        SAME = "same"
+        RULE = "rule"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="grants", db_index=False)
+    approval = models.OneToOneField(Approval, models.PROTECT, related_name="grant")
+    given_by = models.ForeignKey(Person, models.PROTECT, related_name="+")
+    scope = models.CharField(max_length=4, choices=Scope)
+    session = models.TextField(blank=True)  # empty covers every session
+    # For the scope `same`: the call, and each reason why it had to ask.
+    action = models.TextField()
+    details_digest = models.CharField(max_length=64)
+    demands = models.JSONField(default=list)
+    rule = models.TextField(blank=True)  # for the scope `rule`
+    level = models.PositiveSmallIntegerField(choices=LEVELS)  # the agent's, when it was given
+    event_seq = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(db_index=True)
+    expires_at = models.DateTimeField()
+    uses = models.PositiveIntegerField(null=True)  # null: any number
+    used = models.PositiveIntegerField(default=0)
+    ended_at = models.DateTimeField(null=True)
+    ended_because = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["agent", "ended_at"])]
+
+    def __str__(self) -> str:
+        return describe_grant(self.action, self.rule)
+
+    @property
+    def label(self) -> str:
+        return f"grant:{self.id}"
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.uses is not None and self.used >= self.uses
+
+
 class Action(models.Model):
     """One question to the gate, and its answer."""
 
@@ -201,6 +245,12 @@ class Action(models.Model):
     rule = models.TextField(blank=True, default="")
     rulebook = models.TextField(blank=True, default="")
     rulebook_version = models.PositiveIntegerField(null=True)
+    # What an approver put in the place of the details. Erasing leaves the digest.
+    amended_json = models.TextField(blank=True, default="")
+    amended_digest = models.CharField(max_length=64, blank=True, default="")
+    grant = models.ForeignKey(
+        Grant, models.PROTECT, null=True, related_name="actions", db_index=False
+    )
 
     class Meta:
         ordering = ["-created_at"]
@@ -223,6 +273,15 @@ class Action(models.Model):
     @property
     def details(self) -> Any:
         return None if self.details_erased else json.loads(self.details_json)
+
+    @property
+    def amended_details(self) -> Any:
+        return json.loads(self.amended_json) if self.amended_json else None
+
+    @property
+    def final_details(self) -> Any:
+        """What the agent would act on: the amended details, if there are any."""
+        return self.amended_details if self.amended_digest else self.details
 
     @property
     def status(self) -> str:

@@ -14,5 +14,7 @@ SAVE_RULEBOOK = Operation("save a rulebook", ADMINS)
 TRY_RULEBOOK = Operation("try a rulebook", PEOPLE, during_halt=anyone)
 ATTACH_RULEBOOK = Operation("change an agent's rulebook", ADMINS)
 
+REVOKE_GRANT = Operation("revoke a grant", SUPERVISORS, during_halt=anyone)
+
 HALT = Operation("halt the system", SUPERVISORS, during_halt=anyone)
 VOTE_TO_RESUME = Operation("vote to resume", DECIDERS, during_halt=anyone)

@@ -2,27 +2,20 @@
 
 from contextlib import suppress
 
-from guardrails.approvals.models import Approval
 from guardrails.autonomy.compiled import UnreadableRulebookError, compiled, rulebook_of
 from guardrails.autonomy.models import Action
 from guardrails.rules.rulebooks.titles import make_title
 
 
 def title_of(action: Action) -> str:
-    """For a list, select the agent's rulebook with each row: see `compiled.TO_RULEBOOK`."""
+    """To show one, use `contents.contents_for`. For a list, select `compiled.TO_RULEBOOK` too."""
     if action.details_erased:
         return plain_summary(action)
     template = None
     if rulebook := rulebook_of(action.agent):
         with suppress(UnreadableRulebookError):
             template = compiled(rulebook).title_template(action.name)
-    return make_title(action.name, action.details, template)
-
-
-def approval_title(approval: Approval) -> str:
-    """Only an action has details. Any other request's title is its summary."""
-    action = getattr(approval, "action", None)
-    return title_of(action) if action else approval.summary
+    return make_title(action.name, action.final_details, template)
 
 
 def plain_summary(action: Action) -> str:

@@ -1,7 +1,8 @@
 from functools import reduce
 from operator import or_
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from guardrails.accounts.models import Agent
 from guardrails.approvals.events import ApprovalApproved, ApprovalRequested
@@ -14,6 +15,7 @@ from guardrails.autonomy.models import (
     Action,
     ActionRule,
     Attachment,
+    Grant,
     Hold,
     Mark,
     Override,
@@ -39,12 +41,28 @@ IN_SPEND_DIGEST = ("id", "microsecond", "total_before", "total")
 
 def _details_digest(action: Action) -> str:
     """Details can be erased, so the ledger has only their digest."""
-    if action.details_erased and events_about(action).of(events.DetailsErased).exists():
-        return action.details_digest
-    return sha256(action.details_json)
+    return action.details_digest if _was_erased(action) else sha256(action.details_json)
 
 
-Table(Action, live=WHILE_IT_WAITS, read={"details_json": _details_digest})
+def _amended_digest(action: Action) -> str:
+    if action.amended_json:
+        return sha256(action.amended_json)
+    return action.amended_digest if _was_erased(action) else ""
+
+
+def _was_erased(action: Any) -> bool:
+    if not action.details_erased:
+        return False
+    is_old = action.erased_before is not None and action.created_at < action.erased_before
+    return is_old or events_about(action).of(events.DetailsErased).exists()
+
+
+Table(
+    Action.objects.annotate(erased_before=F("agent__details_erased_before")),
+    live=WHILE_IT_WAITS,
+    read={"details_json": _details_digest, "amended_json": _amended_digest},
+)
+Table(Grant, live=Q(ended_at=None))
 Table(ActionRule.objects.exclude(STANDARD), key=["agent", "action"])
 Table(Override, key="event_seq", live=NEVER)
 Table(Rulebook, key="name")
@@ -69,7 +87,43 @@ def _answered(event: Entry[events.ActionAnswered], rows: Rows) -> None:
         details_json=event.data.details_digest,
         answer=event.data.KIND.removeprefix("action."),
         created_at=event.at,
+        grant=event.signed_data.get("grant"),
     )
+
+
+@replays
+def _amended(event: Entry[events.ActionAmended], rows: Rows) -> None:
+    digest = event.data.amended_digest
+    rows.change(Action, event.name, amended_json=digest, amended_digest=digest)
+
+
+@replays
+def _old_details_erased(event: Entry[events.OldDetailsErased], rows: Rows) -> None:
+    rows.change(Agent, event.name, details_erased_before=event.data.before)
+
+
+@replays
+def _granted(event: Entry[events.GrantGiven], rows: Rows) -> None:
+    rows.add(
+        Grant,
+        event.name,
+        **event.quote("agent", "approval", "scope", "session", "action", "details_digest"),
+        **event.quote("demands", "rule", "level", "expires_at", "uses"),
+        given_by=name_in(event.actor),
+        event_seq=event.seq,
+        created_at=event.at,
+    )
+
+
+@replays
+def _grant_used(event: Entry[events.ActionAllowed], rows: Rows) -> None:
+    if grant := event.data.grant:
+        rows.change(Grant, grant, used=rows.get(Grant, grant)["used"] + 1)
+
+
+@replays
+def _grant_ended(event: Entry[events.GrantEnded], rows: Rows) -> None:
+    rows.change(Grant, event.name, ended_at=event.at, ended_because=event.data.reason)
 
 
 @replays

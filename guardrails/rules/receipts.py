@@ -1,6 +1,7 @@
 """A receipt: the signed events of one decision, under a signed list of them."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,8 @@ from guardrails.rules.checkpoints import is_signed_by, read_statement
 from guardrails.rules.verifying import BadEventError, Content, Line
 
 RECEIPT = "hydra-receipt/1"
+# What a receipt may hold unsigned, and the field of its events that has the digest.
+DIGEST_OF = {"details": "details_digest", "amended_details": "amended_digest"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Story:
     about: Content
     events: list[Content]
     issued_at: str
+    details: dict[str, Any] = field(default_factory=dict)  # by the names in `DIGEST_OF`
 
 
 def read_receipt(receipt: Any, key: Ed25519PublicKey) -> Story:
@@ -42,7 +46,17 @@ def read_receipt(receipt: Any, key: Ed25519PublicKey) -> Story:
     about = [event for event in events if event["seq"] == listed["about"]]
     if [line.hash for line in lines] != listed["events"] or not about:
         raise InvalidError("Events have been added, left out or reordered since it was issued.")
-    return Story(about[0], events, listed["at"])
+    return Story(about[0], events, listed["at"], _details(receipt, events))
+
+
+def _details(receipt: dict[str, Any], events: list[Content]) -> dict[str, Any]:
+    held = {name: receipt[name] for name in DIGEST_OF if name in receipt}
+    for name, details in held.items():
+        # RFC 8785 spells 1e20 as a whole number, which it would refuse to take as one.
+        digest = chain.digest(json.loads(json.dumps(details), parse_int=float))
+        if digest not in (event["data"].get(DIGEST_OF[name]) for event in events):
+            raise InvalidError(f'"{name}" does not match the digest that the ledger signed.')
+    return held
 
 
 def _lines(events: Any) -> list[Line]:

@@ -6,15 +6,20 @@ from typing import Any
 from django.db.models import QuerySet
 
 from guardrails.accounts.events import AgentPolicyChanged, AgentRegistered
+from guardrails.accounts.models import Actor
 from guardrails.approvals.events import ApprovalApproved, ApprovalRequested
 from guardrails.approvals.models import Approval
+from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.events import (
     ActionClaimed,
     ActionMinimumChanged,
+    ActionPending,
     LevelOverridden,
     OverrideEnded,
 )
+from guardrails.autonomy.models import Action
 from guardrails.ledger import signing
+from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import key_events
 from guardrails.playbooks.events import (
@@ -33,7 +38,7 @@ from guardrails.promotions.events import (
 )
 from guardrails.refusals import ConflictError, InvalidError
 from guardrails.rules.events import EventData
-from guardrails.rules.receipts import RECEIPT, read_receipt
+from guardrails.rules.receipts import DIGEST_OF, RECEIPT, read_receipt
 from guardrails.rules.verifying import KEY_ROTATED, Line
 
 POLICY_EVENTS = (
@@ -50,8 +55,11 @@ def has_receipt(event: Event) -> bool:
     return event.kind in STORIES
 
 
-def issue_receipt(event: Event) -> dict[str, Any]:
-    """The story as far as it has come. It writes nothing, so it works under a halt."""
+def issue_receipt(event: Event, reader: Actor | None = None) -> dict[str, Any]:
+    """The story as far as it has come. It writes nothing, so it works under a halt.
+
+    An action's details are in it if `reader` may read them.
+    """
     if not has_receipt(event):
         raise ConflictError(
             f"Event {event.seq} has no receipt: it is no promotion, rollback, approved action or "
@@ -66,6 +74,7 @@ def issue_receipt(event: Event) -> dict[str, Any]:
         listed = signing.statement(head, RECEIPT, about=event.seq, events=[e.hash for e in events])
         lines = (Line(each.seq, each.body, each.hash, each.signature) for each in events)
         receipt = {"receipt": vars(listed), "events": [line._asdict() for line in lines]}
+        receipt |= _details(events, reader) if reader else {}
         read_receipt(receipt, signing.first_key())
     except (InvalidError, KeyError, TypeError, ValueError, Event.DoesNotExist) as error:
         raise ConflictError(
@@ -73,6 +82,14 @@ def issue_receipt(event: Event) -> dict[str, Any]:
             code="ledger_damaged",
         ) from None
     return receipt
+
+
+def _details(story: list[Event], reader: Actor) -> dict[str, Any]:
+    asked = [name_in(each.subject) for each in story if each.is_a(ActionPending)]
+    action = Action.objects.filter(id__in=asked).first()
+    contents = action and contents_for(reader, action)
+    found = {name: getattr(contents, name, None) for name in DIGEST_OF}
+    return {name: details for name, details in found.items() if details is not None}
 
 
 def _promotion(event: Event) -> Iterator[Event]:

@@ -1,6 +1,7 @@
 """What every route shares. `@endpoint` states a route's shapes once, for the code and OpenAPI."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
 from inspect import getdoc
@@ -37,6 +38,9 @@ Method = Callable[..., Any]
 UNSETTLED = {"applying", "pending", "queued", "running"}
 RETRY_AFTER = "2"
 LARGEST_SHARING = 8 * 1024  # bytes. Longer bodies in one commit would keep the lock from people.
+
+# Who the answer that is being rendered is for. A `Stateless` serializer has no context to hold it.
+reader: ContextVar[Account] = ContextVar("reader")
 
 _serializers: dict[Shape, BaseSerializer[Any]] = {}
 
@@ -94,7 +98,11 @@ class endpoint:  # noqa: N801 (a decorator)
             given = path | self._read(route, request)
 
             def perform() -> Response:
-                return self._render(method(route, **given), request)
+                token = reader.set(route.actor)
+                try:
+                    return self._render(method(route, **given), request)
+                finally:
+                    reader.reset(token)
 
             response = self._write(route, perform) if request.method == "POST" else perform()
             if response.data.get("status") in UNSETTLED:

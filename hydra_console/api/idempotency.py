@@ -21,7 +21,7 @@ from hydra_console.api.models import Answer
 from hydra_console.api.parsing import json_body, raw_body
 
 # Shown once, or erasable: neither may outlive the first answer.
-NEVER_STORED = {"key", "token", "invite_url", "secret", "details", "title"}
+NEVER_STORED = {"key", "token", "invite_url", "secret", "details", "amended_details", "title"}
 
 
 def read(request: Request) -> tuple[str, str] | None:

@@ -8,6 +8,7 @@ class ChannelAdded(Fingerprinted, kind="channel.added"):
     events: list[str]
     agents: list[str]
     enabled: bool
+    titles: bool = False
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} added the channel {subject} ({self.kind}, to {self.destination})"

@@ -22,7 +22,7 @@ Table(
 
 @replays
 def _channel_added(event: Entry[events.ChannelAdded], rows: Rows) -> None:
-    rows.add(Channel, event.name, **event.quote("kind", "events", "agents", "enabled"))
+    rows.add(Channel, event.name, **event.quote("kind", "events", "agents", "enabled", "titles"))
 
 
 @replays

@@ -1,8 +1,10 @@
 """A verified receipt, told in words."""
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from guardrails.rules.masking import spelt_out
 from guardrails.rules.numbers import figure
 from guardrails.rules.receipts import Story
 from guardrails.rules.verifying import Content
@@ -21,6 +23,10 @@ def tell_story(story: Story) -> Iterator[str]:
                 told.add(line)
                 yield f"    {line}"
     yield ""
+    for name, details in story.details.items():
+        whose = "as the agent sent them" if name == "details" else "as they were approved"
+        shown = spelt_out(json.dumps(details, ensure_ascii=False))
+        yield f"The details, {whose}, match their signed digest: {shown}"
     yield (
         f"Verified: all {len(story.events)} events are signed by the ledger, and are the ones that "
         f"it listed on {_time(story.issued_at)}."
@@ -85,6 +91,7 @@ DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "baseline": ("Baseline", str),
     "readings": ("Readings", _readings),
     "details_digest": ("SHA-256 of the details", str),
+    "amended_digest": ("SHA-256 of the new details", str),
     "tree": ("Tree", str),
     "commit": ("Commit", str),
 }

@@ -2,22 +2,23 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
 
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
 from guardrails.approvals.models import Status
-from guardrails.approvals.queries import ending
+from guardrails.approvals.queries import comments, ending
 from guardrails.autonomy import gate, sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
-from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import refuse_if_halted
 from guardrails.refusals import ConflictError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
-from hydra_console.api.endpoints import Route, endpoint, find, rendered
+from hydra_console.api.endpoints import Route, endpoint, find, reader, rendered
 from hydra_console.api.fields import Boolean, Input, OrNull, Reason, Stateless, Text, Time
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
@@ -32,7 +33,7 @@ class ActionOut(Stateless):
     status = Text(help_text="allowed, denied, claimed, or the status of its approval.")
     reason = serializers.SerializerMethodField()
     approval = serializers.UUIDField(source="approval_id", allow_null=True)
-    details = serializers.JSONField(allow_null=True, required=False, help_text="Null once erased.")
+    details = serializers.SerializerMethodField(required=False, help_text="Null once erased.")
     details_digest = Text()
     created_at = Time()
     title = serializers.SerializerMethodField(required=False, help_text="Made from the details.")
@@ -41,9 +42,28 @@ class ActionOut(Stateless):
     rule = OrNull(help_text="The rule that decided.")
     rulebook = OrNull()
     rulebook_version = serializers.IntegerField(allow_null=True)
+    amended = serializers.SerializerMethodField(help_text="Whether an approver changed it.")
+    amended_details = serializers.SerializerMethodField(required=False)
+    grant = serializers.UUIDField(source="grant_id", allow_null=True, help_text="That allowed it.")
+    comments = serializers.SerializerMethodField(help_text="Of its approvers.")
+
+    @extend_schema_field(serializers.JSONField(allow_null=True))
+    def get_details(self, action: Action) -> Any:
+        return contents_for(reader.get(), action).details
+
+    @extend_schema_field(serializers.JSONField(allow_null=True))
+    def get_amended_details(self, action: Action) -> Any:
+        return contents_for(reader.get(), action).amended_details
+
+    def get_amended(self, action: Action) -> bool:
+        return bool(action.amended_digest)
+
+    def get_comments(self, action: Action) -> list[str]:
+        approval = action.approval
+        return comments(approval) if approval and approval.status != Status.PENDING else []
 
     def get_title(self, action: Action) -> str:
-        return title_of(action)
+        return contents_for(reader.get(), action).title
 
     def get_reason(self, action: Action) -> str:
         approval = action.approval
@@ -57,6 +77,12 @@ class AnswerOut(ActionOut):
 
     def get_allowed(self, action: Action) -> bool:
         return action.status in (Answer.ALLOWED, "claimed")
+
+    @extend_schema_field(serializers.JSONField(allow_null=True))
+    def get_details(self, action: Action) -> Any:
+        """What the agent may act on."""
+        contents = contents_for(reader.get(), action)
+        return contents.final_details if action.claimed_at else contents.details
 
 
 class ClaimIn(Input):
@@ -84,8 +110,11 @@ class Permitting(Route):
     def replay(self, first: Response) -> Response:
         if first.data.get("allowed"):
             refuse_if_halted()
-            if reason := gate.voidness(find(Action, id=first.data["id"])):
+            action = find(Action, id=first.data["id"])
+            if reason := gate.voidness(action):
                 raise ConflictError(f"That permission has ended. {reason} Ask again.", code="void")
+            if action.amendable:  # Details are never stored with an answer, but it must have them.
+                first.data["details"] = contents_for(self.actor, action).final_details
         return first
 
 
@@ -94,6 +123,7 @@ class Actions(Permitting):
     def get(self, agent: str = "", session: str = "", q: str = "") -> QuerySet[Action]:
         """List what was asked of the gate, newest first."""
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
+        actions = actions.prefetch_related("approval__endorsements")
         actions = actions.filter(session=session) if session else actions
         actions = sessions.mentioning(actions, q) if q else actions
         return actions.filter(agent__name__iexact=agent) if agent else actions
@@ -122,7 +152,10 @@ class OneAction(Polled):
 class ActionClaim(Permitting):
     @endpoint(performs=CLAIM, body=ClaimIn, answer=AnswerOut)
     def post(self, id: UUID, **fields: Any) -> Action:
-        """Claim an approved action, once, with the details that were approved."""
+        """Claim an approved action, once. Quote the details that were asked for.
+
+        The answer's `details` are the ones that were approved, which an approver may have amended.
+        """
         return gate.claim(action=find(Action, id=id), **fields, actor=self.actor)
 
 

@@ -1,17 +1,17 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, Value
+from django.db.models import QuerySet
 from rest_framework import serializers
 
-from guardrails.accounts.models import Actor, Monitor
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals import queries, services
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
-from guardrails.autonomy.titles import approval_title
-from hydra_console.api.endpoints import Route, endpoint, find
-from hydra_console.api.fields import Input, Reason, Stateless, Text, Time, Who
+from guardrails.autonomy import approving
+from guardrails.autonomy.contents import request_title
+from hydra_console.api.endpoints import Route, endpoint, find, reader
+from hydra_console.api.fields import Input, Integer, Output, Reason, Stateless, Text, Time, Who
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.waiting import Wait, hold_while_pending
@@ -32,14 +32,17 @@ class ApprovalOut(Stateless):
     created_at = Time()
     expires_at = Time()
     approvers = serializers.SerializerMethodField()
+    comments = serializers.SerializerMethodField(help_text="Of its approvers.")
     required_approvals = serializers.SerializerMethodField()
     decided_by = Who()
     decided_at = Time(allow_null=True)
     reason = Text(help_text="Why it was rejected, withdrawn or went stale.")
 
     def get_title(self, approval: Approval) -> str:
-        hidden = getattr(approval, "details_hidden", False)
-        return approval.summary if hidden else approval_title(approval)
+        return request_title(reader.get(), approval)
+
+    def get_comments(self, approval: Approval) -> list[str]:
+        return queries.comments(approval)
 
     def get_url(self, approval: Approval) -> str:
         return links.approval_url(approval)
@@ -57,9 +60,27 @@ class ApprovalFilter(Paging):
     agent = Text(required=False)
 
 
+class GrantIn(Input):
+    scope = Text(help_text="`same` details, or whatever only this `rule` asks about.")
+    seconds = Integer(help_text="A day at most.")
+    uses = Integer(required=False, help_text="Besides this request. Without it, any number.")
+
+
 class ApproveIn(Input):
     digest = Text()
-    comment = Text(required=False)
+    comment = Text(required=False, help_text="The agent receives it.")
+    details = serializers.JSONField(required=False, help_text="In place of an amendable action's.")
+    grant = GrantIn(required=False, help_text="Allow repeats of an action too.")
+
+
+class RejectSeveralIn(Reason):
+    approvals = serializers.ListField(
+        child=serializers.UUIDField(), max_length=services.MOST_REJECTED
+    )
+
+
+class RejectedOut(Output):
+    rejected = serializers.ListField(child=serializers.UUIDField())
 
 
 class WithdrawIn(Input):
@@ -74,14 +95,14 @@ class Approvals(Route):
         approvals = approvals.with_status(status) if status else approvals
         wanted = {"kind": kind, "agent__name": agent}
         approvals = approvals.filter(**{field: value for field, value in wanted.items() if value})
-        return _as_read_by(self.actor, EVERYONE.narrow(self.actor, approvals))
+        return EVERYONE.narrow(self.actor, approvals)
 
 
 class OneApproval(Polled):
     @endpoint(query=Wait, answer=ApprovalOut)
     def get(self, id: UUID, wait: float = 0) -> Approval:
         """Read a request. While it waits, `Retry-After` says when to ask again."""
-        approval = find(_as_read_by(self.actor, Approval.objects.select_related("agent")), id=id)
+        approval = find(Approval.objects.select_related("agent"), id=id)
         EVERYONE.require(self.actor, "read a request", agent=approval.agent)
         self.true_until = approval.expires_at
         hold_while_pending(self.request, approval, wait)
@@ -92,7 +113,7 @@ class Approve(Route):
     @endpoint(performs=APPROVE, body=ApproveIn, answer=ApprovalOut)
     def post(self, id: UUID, **fields: Any) -> Approval:
         """Approve a request. It stays pending until enough people have."""
-        return services.approve(approval=find(Approval, id=id), **fields, actor=self.actor)
+        return approving.approve(approval=find(Approval, id=id), **fields, actor=self.actor)
 
 
 class Reject(Route):
@@ -102,14 +123,17 @@ class Reject(Route):
         return services.reject(approval=find(Approval, id=id), reason=reason, actor=self.actor)
 
 
+class RejectSeveral(Route):
+    @endpoint(performs=REJECT, body=RejectSeveralIn, answer=RejectedOut)
+    def post(self, approvals: list[UUID], reason: str) -> dict[str, Any]:
+        """Reject several requests for one reason. Those that have ended are left as they are."""
+        found = [find(Approval, id=each) for each in approvals]
+        rejected = services.reject_several(approvals=found, reason=reason, actor=self.actor)
+        return {"rejected": [each.id for each in rejected]}
+
+
 class Withdraw(Route):
     @endpoint(performs=WITHDRAW, body=WithdrawIn, answer=ApprovalOut)
     def post(self, id: UUID, **fields: Any) -> Approval:
         """Withdraw your own request."""
         return services.withdraw(approval=find(Approval, id=id), **fields, actor=self.actor)
-
-
-def _as_read_by(actor: Actor, approvals: QuerySet[Approval]) -> QuerySet[Approval]:
-    """A monitor may read a request, but no action's details."""
-    hidden = isinstance(actor, Monitor)
-    return approvals.annotate(details_hidden=Value(True)) if hidden else approvals

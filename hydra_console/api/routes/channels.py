@@ -20,6 +20,7 @@ class ChannelOut(Output):
     events = serializers.ListField(child=Text())
     agents = serializers.ListField(child=ByName(Agent), source="agents.all")
     enabled = Boolean()
+    titles = Boolean()
     status = Text(help_text="untried, working, retrying, failing or off.")
     problem = Text()
     failing_since = Time(allow_null=True)
@@ -54,6 +55,7 @@ class ChannelChoices(Input):
     agents = serializers.ListField(
         child=ByName(Agent), required=False, max_length=1000, help_text="Empty for every agent."
     )
+    titles = Boolean(required=False, help_text="Carry titles, which quote an action's details.")
 
 
 class ChannelIn(ChannelChoices):

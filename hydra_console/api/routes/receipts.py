@@ -1,3 +1,4 @@
+from rest_framework import serializers
 from rest_framework.response import Response
 
 from guardrails.ledger.models import Event
@@ -12,6 +13,8 @@ from hydra_console.output.downloads import saved_as
 class ReceiptOut(Output):
     receipt = Statement(help_text="The signed list of the events.")
     events = EventOut(many=True)
+    details = serializers.JSONField(required=False, help_text="An action's, unless erased.")
+    amended_details = serializers.JSONField(required=False)
 
 
 class Receipt(LedgerRoute):
@@ -22,5 +25,5 @@ class Receipt(LedgerRoute):
         It takes `model.promoted`, `model.rolled_back`, `action.claimed`, `run.sealed`, and the
         `approval.approved` of an action or a promotion.
         """
-        receipt = issue_receipt(find(Event, seq=seq))
+        receipt = issue_receipt(find(Event, seq=seq), self.actor)
         return Response(receipt, headers=saved_as(f"receipt-{seq}.json"))

@@ -22,6 +22,7 @@ class Channel(Named):
     events = models.JSONField(default=list)
     agents = models.ManyToManyField(Agent, related_name="+", help_text="None means all.")
     enabled = models.BooleanField(default=True)
+    titles = models.BooleanField(default=False, help_text="Whether its messages carry titles.")
 
     failures = models.PositiveIntegerField(default=0)
     problem = models.TextField(blank=True)

@@ -48,6 +48,7 @@ def add_channel(
     recipients: Collection[str] = (),
     events: Collection[str] = USUAL,
     agents: Collection[Agent] = (),
+    titles: bool = False,
     actor: Actor,
 ) -> Issued:
     """The channel hears of what happens from now on."""
@@ -63,6 +64,7 @@ def add_channel(
             name=require_free_name(Channel, name),
             kind=kind,
             events=require_kinds(events),
+            titles=titles,
             encrypted_secret=encrypt(secret) if secret else "",
             **destination,
         )
@@ -86,6 +88,7 @@ def change_channel(
     events: Collection[str] | None = None,
     agents: Collection[Agent] | None = None,
     enabled: bool | None = None,
+    titles: bool | None = None,
     actor: Actor,
 ) -> Channel:
     """Change what is given, and keep the rest. Waiting messages go to the new destination."""
@@ -100,6 +103,8 @@ def change_channel(
             fields["events"] = require_kinds(events)
         if enabled is not None:
             fields["enabled"] = enabled
+        if titles is not None:
+            fields["titles"] = titles
         for field, value in fields.items():
             setattr(channel, field, value)
         if agents is not None:
@@ -180,4 +185,5 @@ def _choices(channel: Channel) -> dict[str, Any]:
         "events": channel.events,
         "agents": [agent.name for agent in channel.agents.all()],
         "enabled": channel.enabled,
+        "titles": channel.titles,
     }

@@ -10,6 +10,7 @@ from uuid import UUID
 from guardrails.accounts.models import Actor
 from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval, Status
+from guardrails.autonomy.contents import event_titles
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
 from hydra_console.integrations.models import Delivery, Notice
@@ -19,6 +20,8 @@ from hydra_console.output import links
 
 # Escaped for Slack, a sentence can grow fivefold, and a section holds 3,000 characters.
 LONGEST_SENTENCE = 400
+LONGEST_TITLE = 200
+LONGEST_TEXT = 480  # of both together
 MOST_LISTED = 10  # for people; a webhook gets every event
 
 
@@ -32,9 +35,18 @@ class Line(NamedTuple):
 class Item:
     event: Event
     kind: str
-    text: str
+    sentence: str
     url: str
     is_open: bool  # whether someone has yet to decide it
+    title: str | None = None
+
+    @property
+    def text(self) -> str:
+        return (
+            shorten(f"{self.title} · {self.sentence}", LONGEST_TEXT)
+            if self.title
+            else self.sentence
+        )
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,12 @@ class Message:
     @property
     def is_test(self) -> bool:
         return not self.items
+
+    @property
+    def logged(self) -> str:
+        """The headline without a title, which must not outlast its details."""
+        first = self.items[0] if self.items else None
+        return self.headline.replace(first.text, first.sentence) if first else self.headline
 
     @property
     def lines(self) -> list[Line]:
@@ -66,7 +84,8 @@ def compose(delivery: Delivery) -> Message:
     notices = list(delivery.notices.select_related("event"))
     asked = [name_in(n.event.subject) for n in notices if n.event.is_a(ApprovalRequested)]
     approvals = {each.label: each for each in Approval.objects.filter(id__in=asked)}
-    items = [_item(notice, approvals) for notice in notices]
+    titles = event_titles(delivery.channel, [notice.event for notice in notices])
+    items = [_item(notice, approvals, titles.get(notice.event.subject)) for notice in notices]
     items.sort(key=lambda item: (urgency(item.event.kind), not item.is_open))
     first, at = items[0], min(item.event.at for item in items)
     if len(items) == 1:
@@ -93,7 +112,7 @@ def _is_control(character: str) -> bool:
     return reorders or unicodedata.category(character) == "Cc"
 
 
-def _item(notice: Notice, approvals: dict[str, Approval]) -> Item:
+def _item(notice: Notice, approvals: dict[str, Approval], title: str | None) -> Item:
     event = notice.event
     text = shorten(narrate(json.loads(event.body)), LONGEST_SENTENCE)
     approval = approvals.get(event.subject) if event.is_a(ApprovalRequested) else None
@@ -104,4 +123,5 @@ def _item(notice: Notice, approvals: dict[str, Approval]) -> Item:
         opening = "Still waiting: " if notice.is_reminder else ""
         text = f"{opening}{text} It expires at {approval.expires_at:%Y-%m-%d %H:%M %Z}."
     kind = "approval.expiring" if notice.is_reminder else event.kind
-    return Item(event, kind, text, links.event_url(event), is_open)
+    title = title and shorten(title, LONGEST_TITLE)
+    return Item(event, kind, text, links.event_url(event), is_open, title)

@@ -65,7 +65,7 @@ def _begin(channel: Channel) -> Delivery | None:
 def _send(delivery: Delivery, write: Callable[[Delivery], Message]) -> ContactError | None:
     try:
         message = write(delivery)
-        delivery.summary = message.headline
+        delivery.summary = message.logged
         delivery.outcome = SENDERS[delivery.channel.kind](delivery.channel, message)
     except ContactError as error:
         return error

@@ -52,4 +52,5 @@ def _event(item: Item) -> dict[str, Any]:
         "agent": event.agent or None,
         "text": item.text,
         "url": item.url,
+        **({"title": item.title} if item.title else {}),
     }

@@ -55,6 +55,11 @@ class ChannelForm(ServiceForm[Channel]):
             widget=LongSelectMultiple,
         )
         agents.choices = Pairs(lambda: Agent.objects.values_list("pk", "name"))
+        self.fields["titles"] = forms.BooleanField(
+            label="Put each request's title in its message",
+            help_text="A title quotes the details, such as an amount. Erasing cannot recall it.",
+            required=False,
+        )
 
     @staticmethod
     def choices(*, other_events: list[str], address: str = "", **fields: Any) -> dict[str, Any]:
@@ -114,6 +119,7 @@ class ChangeChannel(EditForm[Channel], ChannelForm):
             "events": [kind for kind in channel.events if kind in topics.USUAL],
             "other_events": [kind for kind in channel.events if kind not in topics.USUAL],
             "agents": channel.agents.all(),
+            "titles": channel.titles,
         }
 
     def button(self) -> str:

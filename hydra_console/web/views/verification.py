@@ -104,7 +104,7 @@ def download(request: Request, name: str) -> HttpResponseBase:
 @page
 def receipt(request: Request, seq: int) -> HttpResponse:
     try:
-        issued = issue_receipt(get_object_or_404(Event, seq=seq))
+        issued = issue_receipt(get_object_or_404(Event, seq=seq), request.user)
     except RefusalError as refusal:
         messages.error(request, str(refusal))
         return redirect("event", seq)

@@ -11,7 +11,7 @@ from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 
 from guardrails.accounts import identities, machines
-from guardrails.autonomy import gate, halting, holds, levels, rulebooks
+from guardrails.autonomy import approving, gate, halting, holds, levels, rulebooks
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.replay import Rows
 from guardrails.ledger.tables import TABLES
@@ -22,6 +22,7 @@ from guardrails.verification import state
 from guardrails.verification.examination import Examination, examine
 from hydra_console.integrations.notifications.channels import add_channel
 from tests.support.calls import ok
+from tests.support.grants import give_grant
 
 MANUAL = Path(__file__).parents[3] / "docs" / "ledger.md"
 RULEBOOK = "rules: [{name: a, action: pay, then: allow, mark: m, budget: {limit: 5, seconds: 60}}]"
@@ -55,6 +56,10 @@ def lived_in(
     claimed, _waiting = (gate.ask(action="refund", actor=agent) for _ in range(2))
     ok(approve(claimed.approval_id))
     gate.claim(action=claimed, actor=agent)
+    grant = give_grant(agent, admin, "refund", {"amount": 5})
+    assert gate.ask(action="refund", details={"amount": 5}, actor=agent).grant == grant
+    amended = gate.ask(action="refund", amendable=True, actor=agent).approval
+    approving.approve(approval=amended, digest=amended.digest, details={"amount": 1}, actor=admin)
     rulebook = rulebooks.save_rulebook(name="shop", text=RULEBOOK, actor=admin)
     rulebooks.attach_rulebook(agent=other_agent, rulebook=rulebook, actor=admin)
     for session in ("a session", "", ""):

@@ -1,0 +1,92 @@
+"""An action's details and title, as one reader may see them. Whatever shows either asks here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+from uuid import UUID
+
+from django.db.models import Q
+
+from guardrails.accounts.models import Account, Actor
+from guardrails.accounts.roles import PEOPLE_AND_AGENT
+from guardrails.approvals.events import ApprovalEvent
+from guardrails.approvals.models import Approval
+from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.events import ActionEvent
+from guardrails.autonomy.models import Action
+from guardrails.autonomy.titles import plain_summary, title_of
+from guardrails.ledger.labels import System, name_in
+from guardrails.ledger.models import Event
+
+
+class Channel(Protocol):
+    """Where messages go."""
+
+    titles: Any  # whether an admin lets its messages carry titles
+
+
+Reader = Actor | Channel
+
+
+@dataclass(frozen=True)
+class Contents:
+    action: Action
+    is_hidden: bool
+
+    @property
+    def details(self) -> Any:
+        """As the agent sent them. None if they are hidden or erased."""
+        return None if self.is_hidden else self.action.details
+
+    @property
+    def amended_details(self) -> Any:
+        return None if self.is_hidden else self.action.amended_details
+
+    @property
+    def final_details(self) -> Any:
+        return None if self.is_hidden else self.action.final_details
+
+    @property
+    def has_title(self) -> bool:
+        """Whether the title says more than the plain summary does."""
+        text = self.action.amended_json or self.action.details_json
+        return not self.is_hidden and text not in ("", "{}")
+
+    @property
+    def title(self) -> str:
+        return plain_summary(self.action) if self.is_hidden else title_of(self.action)
+
+
+def contents_for(reader: Reader, action: Action) -> Contents:
+    if isinstance(reader, Account | System):
+        is_hidden = bool(PEOPLE_AND_AGENT.objection(reader, "read details", agent=action.agent))
+    else:
+        is_hidden = not reader.titles
+    return Contents(action, is_hidden)
+
+
+def request_title(reader: Reader, approval: Approval) -> str:
+    """Only an action has details. Any other request's title is its summary."""
+    action = getattr(approval, "action", None)
+    contents = action and contents_for(reader, action)
+    return contents.title if contents and contents.has_title else approval.summary
+
+
+def event_titles(reader: Reader, events: Iterable[Event]) -> dict[str, str]:
+    """By an event's subject, the title of the action that it is about, where there is one."""
+    about = [each for each in events if each.is_a(ActionEvent) or each.is_a(ApprovalEvent)]
+    ids = list(filter(None, (_uuid(name_in(each.subject)) for each in about)))
+    actions = Action.objects.filter(Q(id__in=ids) | Q(approval__in=ids)).order_by()
+    titles = {}
+    for action in actions.select_related(f"agent__{TO_RULEBOOK}"):
+        if (contents := contents_for(reader, action)).has_title:
+            titles[action.label] = titles[f"approval:{action.approval_id}"] = contents.title
+    return titles
+
+
+def _uuid(text: str) -> UUID | None:
+    """The history must still open when an event is damaged."""
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
