@@ -1,10 +1,9 @@
 """A session is a text that groups an agent's calls. Only its Stop has a row of its own."""
 
 import json
-from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.models import Approval
@@ -23,10 +22,9 @@ RECENT_CALLS = 5000  # among which an agent's latest sessions are looked for
 
 
 class Session(NamedTuple):
-    name: str
+    latest: Action
     calls: int
-    first_at: datetime
-    last_at: datetime
+    waiting: bool
     stop: SessionStop | None
 
 
@@ -61,9 +59,22 @@ def latest_sessions(agent: Agent, most: int) -> list[Session]:
     recent = agent.actions.values_list("session", flat=True)[:RECENT_CALLS]
     names = list(dict.fromkeys(filter(None, recent)))[:most]
     stops = {stop.session: stop for stop in agent.session_stops.filter(session__in=names)}
-    calls = agent.actions.filter(session__in=names).order_by().values_list("session")
-    rows = calls.annotate(Count("id"), Min("created_at"), last=Max("created_at")).order_by("-last")
-    return [Session(name, *figures, stop=stops.get(name)) for name, *figures in rows]
+    calls = agent.actions.filter(session__in=names)
+    counts = dict(calls.order_by().values_list("session").annotate(Count("id")))
+    waiting = set(agent.approvals.waiting().values_list("action__session", flat=True))
+    return [
+        Session(calls.filter(session=name)[0], counts[name], name in waiting, stops.get(name))
+        for name in names
+    ]
+
+
+def last_hook_call(agent: Agent) -> Action | None:
+    """The latest call that has a session, and one of the actions that only the hook uses."""
+    recent = agent.actions.values_list("id", "session", "name")[:RECENT_CALLS]
+    for identity, session, name in recent:
+        if session and (name in (*SET_WORKSPACE, "fetch") or name.startswith("tool.")):
+            return Action.objects.get(id=identity)
+    return None
 
 
 def mentioning(actions: QuerySet[Action], words: str) -> QuerySet[Action]:

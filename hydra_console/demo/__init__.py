@@ -9,7 +9,7 @@ from guardrails.ledger.labels import SHELL, System
 from guardrails.ledger.models import Event
 from guardrails.ledger.writing import writing
 from guardrails.refusals import SetupError
-from hydra_console.demo import conclave, digits, evolution, refunds, screening
+from hydra_console.demo import coding, conclave, digits, evolution, refunds, screening
 
 DEMO = System("demo")
 
@@ -20,6 +20,7 @@ SCENES: list[Callable[[Person], None]] = [
     conclave.play,
     evolution.play,
     refunds.play,
+    coding.play,
 ]
 
 

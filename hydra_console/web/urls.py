@@ -29,6 +29,7 @@ from hydra_console.web.views import (
     rulebooks,
     runs,
     seals,
+    sessions,
     sign_in,
     sso,
     verification,
@@ -92,6 +93,8 @@ urlpatterns = [
     path("agents/<str:name>/policy", agents.ChangeAgentPolicy.as_view()),
     path("actions/<uuid:id>", actions.action, name="action"),
     path("actions/<uuid:id>/erase", actions.EraseDetails.as_view()),
+    path("sessions/<uuid:id>", sessions.session, name="session"),
+    path("sessions/<uuid:id>/stop", sessions.StopSession.as_view()),
     # Models
     path("models", models.models, name="models"),
     path("models/-new", models.RegisterModel.as_view()),

@@ -41,9 +41,11 @@ def answer(words: list[str]) -> int:
         deadline = threading.Timer(options.wait + GRACE, _abandon, [late])
         deadline.daemon = True
         deadline.start()
-        call = host_named(options.host).read(_input())
-        _obtain(call, options)
-        deadline.cancel()
+        try:
+            call = host_named(options.host).read(_input())
+            _obtain(call, options)
+        finally:
+            deadline.cancel()
     except Exception as error:
         cause = error if isinstance(error, HydraError) else f"The hook failed: {error!r:.300}"
         _explain(str(cause))

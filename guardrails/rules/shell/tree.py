@@ -79,11 +79,17 @@ class Tree:
         self.source = script.encode() + b"\n"
         self._budget = budget
         budget.spend(MOST_WORK if script.count("|") > MOST_BARS else 1)
-        self.root = Parser(_bash()).parse(self._read).root_node
-        if self.root.has_error and (last_line := _missing_last_line(self.source)):
+        try:
+            self._parse()
+        except UnreadableError:
+            if not (last_line := _missing_last_line(self.source)):
+                raise
             self.source += last_line + b"\n"
-            self.root = Parser(_bash()).parse(self._read).root_node
-        budget.spend(0)
+            self._parse()
+
+    def _parse(self) -> None:
+        self.root = Parser(_bash()).parse(self._read).root_node
+        self._budget.spend(0)
         if self.root.has_error:
             raise UnreadableError("it does not parse as Bash")
         self._require(_GAPS["program"], 0, self.root.start_byte)

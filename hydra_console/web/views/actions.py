@@ -8,9 +8,11 @@ from django.shortcuts import get_object_or_404, render
 
 from guardrails.accounts.models import Agent
 from guardrails.approvals.models import Status
-from guardrails.autonomy import gate
+from guardrails.autonomy import gate, sessions
+from guardrails.autonomy.compiled import TO_RULEBOOK
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ERASE_DETAILS
+from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import events_about
 from hydra_console.web.commands import curl
 from hydra_console.web.decisions import Presentation
@@ -53,9 +55,14 @@ class EraseDetails(ServiceForm[Action]):
 @page
 def actions(request: Request, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
+    search = request.GET.get("q", "").strip()
+    found = agent.actions.select_related("approval", f"agent__{TO_RULEBOOK}")
+    shown = paged(request, sessions.mentioning(found, search) if search else found)
     context = {
         "agent": agent,
-        "actions": paged(request, agent.actions.select_related("approval")),
+        "search": search,
+        "actions": shown,
+        "titled": [(each, title_of(each)) for each in shown],
         "command": curl("actions", FIRST_QUESTION),
     }
     return render(request, "actions/list.html", context)

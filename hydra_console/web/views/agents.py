@@ -20,7 +20,7 @@ from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import lately, paged
 from hydra_console.web.policies import PolicyForm
-from hydra_console.web.views import agenda, constitution, levels, rulebooks, track_records
+from hydra_console.web.views import agenda, constitution, levels, rulebooks, sessions, track_records
 from hydra_console.web.views.actions import FIRST_QUESTION
 from hydra_console.web.views.keys import IssueAgentKey, keys_of
 
@@ -103,12 +103,13 @@ def agent(request: Request, name: str) -> HttpResponse:
         "raise": levels.RaiseLevel(request, agent),
         "set_action": levels.SetAction(request, agent),
         "remove_action": levels.RemoveAction(request, agent),
+        "install_line": sessions.install_line(),
         "change_policy": ChangeAgentPolicy(request, agent),
         "issue": IssueAgentKey(request, agent),
         "keys": keys_of(request, agent),
         "panels": [
             area.agent_panel(request, agent)
-            for area in (rulebooks, agenda, track_records, constitution)
+            for area in (sessions, rulebooks, agenda, track_records, constitution)
         ],
     }
     return render(request, "agents/agent.html", context)

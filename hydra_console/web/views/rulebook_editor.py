@@ -17,6 +17,7 @@ from guardrails.autonomy.operations import SAVE_RULEBOOK
 from guardrails.autonomy.rulebooks import attach_rulebook, check_rulebook, save_rulebook
 from guardrails.refusals import ConflictError
 from guardrails.rules.rulebooks.drafting import with_rule
+from guardrails.rules.rulebooks.presets import PRESETS, preset_text
 from guardrails.rules.rulebooks.variables import VARIABLES
 from guardrails.rules.verifying import sha256
 from hydra_console.web.forms import Done, ServiceForm, agent_field, name_field
@@ -115,6 +116,8 @@ class NewRulebook(_Editor[None]):
         self.fields["agent"].required = False
         agent = self.example.agent.name if self.example else self.request.GET.get("agent")
         self.initial = {"text": FIRST_TEXT, "replaces": 0, "agent": agent, "name": agent}
+        if (preset := self.request.GET.get("preset", "")) in PRESETS:
+            self.initial |= {"text": preset_text(preset), "name": preset}
 
     def title(self) -> str:
         return "Write a rulebook"
