@@ -37,6 +37,8 @@ def hook(monkeypatch, capfd):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(sent.encode())))
         monkeypatch.setattr(sys, "argv", ["hydra-client", "hook", host, *options])
         code, printed = main(), capfd.readouterr()
+        if host in ("copilot", "cursor"):
+            return code, json.loads(printed.out or "null")
         assert printed.out == ""
         return code, printed.err
 
@@ -116,6 +118,16 @@ def test_a_stopped_session_and_a_command_past_the_limit_block(hook, coder):
     ok(coder.admin.post(f"agents/{coder.name}/sessions/stop", session="s", reason="It loops."))
     code, reason = hook(call(command="ls"))
     assert (code, "It loops." in reason) == (2, True)
+
+
+def test_copilot_and_cursor_are_answered_in_their_own_json(hook, scripted, connect):
+    connect(scripted((201, YES), (201, YES), (403, {"code": "denied", "detail": "No."})).url)
+    sent, reason = call(command="ls"), "Hydra Console blocked this call. No."
+
+    assert hook(sent, host="copilot") == (0, None)
+    assert hook(sent, host="cursor") == (0, {"permission": "allow"})
+    assert hook(sent, host="copilot")[1]["permissionDecisionReason"] == reason
+    assert hook(sent, host="cursor")[1]["agent_message"] == reason
 
 
 def test_only_the_named_server_is_left_to_the_gateway(hook, scripted, connect):

@@ -4,6 +4,7 @@ Most hosts run the call if their hook crashes, exits with another code, gives no
 too long. So none of these may happen, whatever goes wrong.
 """
 
+import contextlib
 import json
 import os
 import signal
@@ -13,7 +14,7 @@ import time
 from typing import NamedTuple, NoReturn
 
 from hydra_client.errors import HydraError, UsageError
-from hydra_client.hooks.host import HostCall, host_named
+from hydra_client.hooks.host import Host, HostCall, host_named, sender
 from hydra_client.sessions import ToolCall
 from hydra_client.transport import Transport
 
@@ -32,26 +33,54 @@ class Options(NamedTuple):
     key_file: str
 
 
+class _Answer:
+    """The one answer, which the main thread, the deadline and a signal may each try to give."""
+
+    def __init__(self) -> None:
+        self.host: Host | None = None
+        self._unsaid = threading.Lock()
+
+    def allow(self) -> int:
+        if not self._unsaid.acquire(blocking=False):
+            return BLOCKED
+        if self.host and self.host.yes:
+            os.write(1, json.dumps(self.host.yes).encode())
+        return 0
+
+    def block(self, cause: object) -> int:
+        reason = f"Hydra Console blocked this call. {cause}"
+        with contextlib.suppress(OSError):
+            os.write(2, f"{reason}\n".encode(errors="replace"))
+            if self._unsaid.acquire(blocking=False) and self.host and self.host.no:
+                os.write(1, json.dumps(self.host.no(reason)).encode())
+        return BLOCKED
+
+    def abandon(self, cause: str) -> NoReturn:
+        """End at once, whatever the main thread is stuck in."""
+        os._exit(self.block(cause))
+
+
 def answer(words: list[str]) -> int:
+    outcome = _Answer()
     for name in {"SIGTERM", "SIGINT", "SIGHUP"} & set(signal.Signals.__members__):
-        signal.signal(signal.Signals[name], lambda *_: _abandon("The hook was interrupted."))
+        signal.signal(signal.Signals[name], lambda *_: outcome.abandon("The hook was interrupted."))
     try:
         options = _options(words)
+        outcome.host = host_named(options.host)
         late = f"The console, or the host's input, took more than {options.wait + GRACE:g} s."
-        deadline = threading.Timer(options.wait + GRACE, _abandon, [late])
-        deadline.daemon = True
+        deadline = threading.Timer(options.wait + GRACE, outcome.abandon, [late])
         deadline.start()
         try:
-            call = host_named(options.host).read(_input())
-            _obtain(call, options)
+            sent = _input()
+            outcome.host = sender(options.host, sent)
+            _obtain(outcome.host.read(sent), options)
         finally:
             deadline.cancel()
+        return outcome.allow()
+    except HydraError as error:
+        return outcome.block(error)
     except Exception as error:
-        cause = error if isinstance(error, HydraError) else f"The hook failed: {error!r:.300}"
-        _explain(str(cause))
-        return BLOCKED
-    sys.stdout.write(call.yes)
-    return 0
+        return outcome.block(f"The hook failed: {error!r:.300}")
 
 
 def connect(key_file: str) -> Transport:
@@ -104,15 +133,3 @@ def _options(words: list[str]) -> Options:
     if not 0 <= wait <= LONGEST_WAIT:
         raise UsageError(f"--wait takes 0 to {LONGEST_WAIT:,} seconds.")
     return Options(host, wait, given["--gateway"], given["--key-file"][-1])
-
-
-def _explain(reason: str) -> None:
-    os.write(2, f"Hydra Console blocked this call. {reason}\n".encode(errors="replace"))
-
-
-def _abandon(reason: str) -> NoReturn:
-    """End at once, from any thread, whatever the main one is stuck in."""
-    try:
-        _explain(reason)
-    finally:
-        os._exit(BLOCKED)

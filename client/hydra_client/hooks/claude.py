@@ -1,17 +1,12 @@
 """Claude Code."""
 
 from hydra_client.hooks import questions
-from hydra_client.hooks.host import Host, HostCall, Json, host_named
+from hydra_client.hooks.host import Host, HostCall, Json
 from hydra_client.hooks.questions import text
 from hydra_client.sessions import Question
 
 
 def read(sent: Json) -> HostCall:
-    # Cursor and Copilot run the hooks in Claude Code's settings too, with inputs of their own.
-    if "cursor_version" in sent:
-        return host_named("cursor").read(sent)
-    if "timestamp" in sent and "transcript_path" not in sent and "tool_use_id" not in sent:
-        return host_named("copilot").read(sent)
     cwd = questions.folder(text(sent, "cwd"))
     asked = _questions(text(sent, "tool_name"), questions.arguments(sent, "tool_input"), cwd)
     return HostCall(text(sent, "session_id"), text(sent, "tool_use_id", default=""), asked)

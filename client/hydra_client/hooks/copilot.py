@@ -69,6 +69,18 @@ def entry(command: str, seconds: int) -> Json:
     return {"type": "command", "bash": command, "timeoutSec": seconds}
 
 
+def no(reason: str) -> Json:
+    """It shows the model this reason, and not the one on standard error."""
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
 HOST = Host(
-    "Copilot CLI", read, FOLDER, "hooks/hydra-console.json", ("preToolUse",), entry, {"version": 1}
+    "Copilot CLI",
+    read,
+    FOLDER,
+    "hooks/hydra-console.json",
+    ("preToolUse",),
+    entry,
+    {"version": 1},
+    no=no,
 )

@@ -5,12 +5,10 @@ from hydra_client.hooks.host import Host, HostCall, Json
 from hydra_client.hooks.questions import text
 from hydra_client.sessions import Question
 
-YES = '{"permission": "allow"}'
-
 
 def read(sent: Json) -> HostCall:
     session = text(sent, "conversation_id", "session_id")
-    return HostCall(session, text(sent, "tool_use_id", default=""), _questions(sent), YES)
+    return HostCall(session, text(sent, "tool_use_id", default=""), _questions(sent))
 
 
 def _questions(sent: Json) -> list[Question]:
@@ -55,5 +53,19 @@ def entry(command: str, seconds: int) -> Json:
     return {"command": command, "timeout": seconds, "failClosed": True}
 
 
+def no(reason: str) -> Json:
+    return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
+
 EVENTS = ("preToolUse", "beforeMCPExecution")
-HOST = Host("Cursor", read, ("", "~/.cursor"), "hooks.json", EVENTS, entry, {"version": 1})
+HOST = Host(
+    "Cursor",
+    read,
+    ("", "~/.cursor"),
+    "hooks.json",
+    EVENTS,
+    entry,
+    {"version": 1},
+    yes={"permission": "allow"},
+    no=no,
+)
