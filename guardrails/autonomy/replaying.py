@@ -24,6 +24,7 @@ from guardrails.rules.rulebooks.judging import EXACT, Judgement, judge
 from guardrails.rules.rulebooks.rulebook import Call, CompiledRulebook, Rule
 
 MOST_REPLAYED = 100_000
+PARTS_COST = 20  # judging a command by its parts takes so much longer that fewer are replayed
 VERBS = {"denied": "be denied", "pending": "ask", "allowed": "be allowed"}
 _LEVELS = list(AutonomyLevel)
 
@@ -74,6 +75,8 @@ def requests_under(rulebook: Rulebook | None, agents: Collection[Agent] = ()) ->
 
 def replay(rules: CompiledRulebook, actions: QuerySet[Action], most: int = MOST_REPLAYED) -> Replay:
     """Judge the latest `most`, oldest first, each at its level. Budgets and marks begin empty."""
+    if any(rule.subject for rule in rules.rules):
+        most //= PARTS_COST
     result = Replay(older=max(0, actions.count() - most))
     histories: dict[int, _History] = {}
     for row in _rows(actions, result.older, most):

@@ -59,6 +59,8 @@ def _deleted(program: str, words: Sequence[str], given: Arguments) -> list[str]:
         return given.operands
     if program == "rm":  # `find -exec rm` reaches as far as `rm -r` does
         return [name for name in given.operands if "**" in name]
+    if program == "git" and given.operands[:1] == ["rm"] and recursive:
+        return [] if given.has("--cached") else given.operands[1:]
     if program == "find" and "-delete" in words:
         return found_by(words)
     if program == "rsync" and any(flag.startswith("--del") for flag in given.flags):

@@ -72,7 +72,7 @@ class ReplayChangeOut(Output):
 class ReplayOut(Output):
     requests = serializers.IntegerField(help_text="How many were replayed.")
     erased = serializers.IntegerField(help_text="Left out, since their details were erased.")
-    older = serializers.IntegerField(help_text="Left out: only the latest 100,000 are replayed.")
+    older = serializers.IntegerField(help_text="Left out: only the latest are replayed.")
     summary = Text()
     changes = ReplayChangeOut(many=True)
 

@@ -113,6 +113,11 @@ rules:
         || command.program in ['chmod', 'chown'] && '-R' in command.flags)
     then: ask
 
+  - name: linking to a place outside the workspace  # later commands could reach it unseen
+    action: shell
+    when: command.program == 'ln' && file.place in ['outside', 'unknown']
+    then: ask
+
   - name: changing git's own files
     action: [write, shell]
     when: file.use != 'read' && file.path.matches('/\\.git(/|$)') && !file.path.endsWith('.lock')
@@ -144,15 +149,17 @@ rules:
         || file.path.matches('(?i)/(\\.git-credentials|\\.[a-z]+/(credentials|auth\\.json|oauth_creds\\.json)|\\.\\w+_history)$')
         || file.path.matches('(?i)/id_(rsa|dsa|ecdsa|ed25519|\\*)[^/]*$|\\.(p12|pfx|jks|keystore|kdbx|tfstate|env)$')
         || file.path.matches('(?i)\\.key$|(key|priv)[^/]*\\.pem$|/\\*\\.pem$')
+        || file.path.endsWith('.pem') && !file.path.matches('(?i)(cert|crt|chain|pub|\\bca)[^/]*$')
+        || file.path.matches('/\\.?secrets/|\\.tfvars$|/kubeconfig[^/]*$|/\\.m2/settings|/\\.gradle/gradle\\.prop')
         || file.path.matches('^(/private)?/etc/(g?shadow|sudoers|ssl/private|ssh/ssh_host|kubernetes)|^/proc/.*/environ')
         || file.path.matches('^(/var)?/run/secrets|/Keychains(/|$)|/(Cookies|Login Data|logins\\.json|cookies\\.sqlite)$'))
     then: ask
 
-  - name: searching or packing a home folder
+  - name: searching or packing a home or system folder
     action: shell
     when: |
       file.use == 'read' && file.place == 'outside'
-      && file.path.matches('^(~\\w*|/root|/(home|Users)(/[^/]+)?)(/\\.?\\*)?$')
+      && file.path.matches('^(~\\w*|/|/etc|/root|/(home|Users)(/[^/]+)?)(/\\.?\\*)?$')
       && command.program in ['grep', 'egrep', 'rg', 'ag', 'tar', 'zip', 'cp', 'rsync', 'cat']
     then: ask
 
@@ -218,12 +225,13 @@ rules:
       command.subcommand in [
         'docker push', 'podman push', 'buildah push', 'skopeo copy', 'skopeo delete', 'crane push',
         'crane delete', 'oras push', 'gem push', 'gem yank', 'gem owner', 'cargo yank',
-        'cargo owner', 'twine upload', 'npm deprecate', 'npm dist-tag', 'npm owner', 'npm access',
+        'cargo owner', 'twine upload', 'packer build', 'npm deprecate', 'npm dist-tag', 'npm owner', 'npm access',
         'nuget push', 'pod trunk', 'mkdocs gh-deploy', 'hf upload', 'huggingface-cli upload']
       || command.program in [
         'semantic-release', 'release-it', 'goreleaser', 'fastlane', 'gh-pages', 'surge', 'np', 'cap',
         'kamal', 'ansible', 'ansible-playbook', 'salt', 'fab']
         && !command.line.matches(' --(version|help|check|syntax-check|dry-run|snapshot)')
+      || command.program == 'python' && command.phrase.startsWith('python setup.py') && 'upload' in command.args
       || command.program in ['docker', 'docker-compose', 'dotnet']
         && command.line.matches(' (--push|(compose|image|manifest|nuget) push)( |$)')
       || !(command.program in [
@@ -247,7 +255,7 @@ rules:
         'terraform', 'tofu', 'terragrunt', 'pulumi', 'cdk', 'cdktf', 'sam', 'sst', 'serverless',
         'sls', 'eb', 'amplify', 'heroku', 'fly', 'flyctl', 'vercel', 'netlify', 'wrangler',
         'firebase', 'supabase', 'railway', 'render', 'pscale', 'neonctl', 'turso', 'nomad',
-        'consul', 'etcdctl', 'stripe', 'twilio', 'databricks', 'gh', 'glab']
+        'consul', 'etcdctl', 'stripe', 'twilio', 'databricks', 'virsh', 'gh', 'glab']
       && !command.line.matches(' (--version|--help|--dry-run(=client|=server)?|--dryrun)( |$)')
       && (!command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(\\S+ )?((get|list|describe)(-\\S+)?|ls|show|view|status|logs?|tail|top|diff|checks|search|history|info|whoami|version|help|explain|can-i|current-context|cluster-info|api-resources)( |$)')
           && !command.phrase.matches('^\\S+ (init|validate|fmt|plan|preview|output|providers|synth|template|lint|build|dev|repo (add|update|clone)|dependency|kustomize|pr checkout|run (watch|download)|api)( |$)')
@@ -261,7 +269,7 @@ rules:
       command.program in [
         'psql', 'pgcli', 'mysql', 'mariadb', 'mycli', 'sqlcmd', 'sqlplus', 'cqlsh', 'cockroach',
         'clickhouse', 'clickhouse-client', 'snowsql', 'cypher-shell', 'influx', 'sqlite3', 'duckdb']
-        && ((command.line + ' ' + command.input).matches('(?i)\\b(drop|truncate|delete|update|alter|grant|revoke|insert|replace\\s+into|merge|call|shutdown|create\\s+(user|role)|pg_terminate_backend)\\b')
+        && ((command.line + ' ' + command.input).matches('(?i)\\b(drop|truncate|delete|update|alter|grant|revoke|insert|replace\\s+into|merge|call|shutdown|copy\\s+\\S+\\s+from|create\\s+(user|role)|pg_terminate_backend)\\b')
           || !(command.program in ['sqlite3', 'duckdb'])
             && (command.input.contains('$input') || command.fed_by != []
               || command.line.matches('(?i) (-f|-i|--file\\S*|source|\\\\i) |\\bcreate\\s')))
@@ -280,7 +288,8 @@ rules:
     action: shell
     when: |
       command.program in ['python', 'manage.py', 'django-admin', 'django']
-        && command.phrase.matches('(manage\\.py|django-admin|django) (migrate|flush|reset_db|loaddata|createsuperuser|changepassword)')
+        && command.phrase.matches('(manage\\.py|django-admin|django) (migrate|flush|reset_db|loaddata|(db)?shell|createsuperuser|changepassword)')
+      || command.subcommand in ['rails runner', 'rails console', 'rails dbconsole']
       || command.program in ['alembic', 'flask'] && command.phrase.matches(' (upgrade|downgrade|stamp)')
       || command.program in ['prisma', 'drizzle-kit']
         && command.phrase.matches(' (migrate (reset|deploy|resolve)|execute|push|drop)')
@@ -307,7 +316,7 @@ rules:
       || command.program in ['dig', 'nslookup', 'host', 'ping'] && command.fed_by != []
       || command.subcommand == 'openssl s_client' && !command.known
       || command.program in ['curl', 'wget', 'http', 'https', 'xh'] && (
-        command.line.matches('(?i)( -[a-z]*X ?|--(request|method)[ =]|^(https?|xh) )DELETE|--unix-socket')
+        command.line.matches('(?i)( -[a-z]*X ?|--(request|method)[ =]|^(https?|xh) )DELETE|/_delete|--unix-socket')
         || !(command.phrase.matches('[ /](localhost|127\\.0\\.0\\.1|0\\.0\\.0\\.0|\\[::1\\])([:/ ]|$)')
             && !command.phrase.matches('://[\\w.-]+\\.[a-z]'))
           && (command.fed_by != []
@@ -326,10 +335,14 @@ rules:
       || command.program in ['make', 'pip'] && 'git' in command.fed_by
     then: ask
 
-  - name: installing straight from an address
+  - name: running a package straight from an address or a registry
     action: shell
     when: |
-      command.program in ['pip', 'pipx', 'uv', 'uvx', 'npm', 'npx', 'pnpm', 'yarn', 'bunx', 'deno', 'rpm']
+      command.program == 'uvx' || command.subcommand in ['pipx run', 'pnpm dlx', 'yarn dlx']
+      || command.program == 'npx' && ('-y' in command.flags || '--yes' in command.flags)
+      || command.subcommand == 'go run' && command.phrase.contains('@')
+      || command.program in ['npm', 'pnpm', 'yarn', 'pip'] && command.phrase.matches('config set .*(registry|index-url)')
+      || command.program in ['pip', 'pipx', 'uv', 'uvx', 'npm', 'npx', 'pnpm', 'yarn', 'bunx', 'deno', 'rpm']
         && command.line.matches('(?:^\\S+|install|add|run|dlx| i|--from| -[^if ]\\w*| --(?:allow\\S+|yes)) (git\\+\\w+://|https?://|github:)')
       || command.program in ['pwsh', 'powershell'] && command.line.matches('(?i)\\b(iex|invoke-expression)\\b')
     then: ask
@@ -345,7 +358,9 @@ rules:
         && size(command.args) > 0 && !('--version' in command.flags)
       || command.program in ['aws', 'gcloud', 'az', 'kubectl', 'oc', 'gh', 'glab', 'heroku', 'terraform', 'pulumi']
         && command.line.matches('(?i)secret|token|password|credentials|decrypt|--raw|configure get|keys list|^heroku config')
-      || command.subcommand in ['git credential', 'npm token']
+      || command.subcommand in ['git credential', 'npm token', 'npm login', 'docker login']
+      || command.phrase in ['getent shadow', 'history']
+      || command.program in ['curl', 'wget'] && command.line.matches('169\\.254\\.|metadata\\.google')
       || command.program == 'gpg' && command.line.contains('--export-secret')
     then: ask
 
@@ -357,7 +372,8 @@ rules:
       command.program in [
         'sudo', 'su', 'doas', 'pkexec', 'runuser', 'run0', 'sudoedit', 'visudo', 'setcap', 'nsenter',
         'chroot', 'useradd', 'adduser', 'usermod', 'userdel', 'deluser', 'gpasswd', 'passwd',
-        'chpasswd', 'setenforce', 'insmod', 'modprobe', 'rmmod']
+        'chpasswd', 'newgrp', 'unshare', 'systemd-run', 'capsh', 'setenforce', 'insmod', 'modprobe', 'rmmod']
+      || command.program == 'chown' && command.phrase.matches('^chown (root|0)\\b')
       || command.program in ['chmod', 'install'] && command.line.matches(' ([ugoa]*[+=][rwx]*s\\w*|0?[2-7][0-7][0-7][0-7]) ')
       || command.program in ['docker', 'podman']
         && command.line.matches('--privileged|--(pid|userns)[ =]host|--cap-add|docker\\.sock|[ =](/|/etc|/root|/home|~\\S*):|(source|src)=/,')
@@ -374,7 +390,7 @@ rules:
         && command.phrase.matches(' (stop|restart|disable|enable|mask|kill|reboot|poweroff|halt|isolate|load|unload|bootout)( |$)')
       || command.program in ['apt', 'apt-get', 'yum', 'dnf', 'apk', 'brew', 'snap']
         && command.phrase.matches('^\\S+ (remove|purge|autoremove|erase|del|uninstall)')
-      || command.line.matches('^(kill (\\S+ )*-?1$|killall5|pkill (\\S+ )*-[uU] |sysctl (-w|\\S+=)|history -c|journalctl .*--vacuum|ip .*\\b(del|delete|flush|down)\\b)')
+      || command.line.matches('^(kill (\\S+ )*-?1$|killall|pkill .*(-[uU] |postgres|mysql|sshd|docker|systemd)|tar .*--remove-files|sysctl (-w|\\S+=)|history -c|journalctl .*--vacuum|ip .*\\b(del|delete|flush|down)\\b)')
     then: ask
 
   - name: deleting containers' data
@@ -383,7 +399,7 @@ rules:
       command.program in ['docker', 'podman', 'docker-compose'] && (
         command.phrase.matches('^\\S+ (\\w+ prune|(volume|stack|service|secret) (rm|remove|update|scale)|swarm)')
         || command.line.matches(' down .*(-v|--volumes|--rmi)')
-        || command.phrase.matches('^\\S+ (\\w+ )?(rm|rmi|kill|stop) ') && !command.known)
+        || command.phrase.matches('^\\S+ (\\w+ )?(rm|rmi|kill|stop) ') && (!command.known || '-f' in command.flags))
       || command.subcommand in ['kind delete', 'minikube delete', 'restic forget', 'borg delete', 'borg prune']
     then: ask
 
@@ -405,6 +421,8 @@ rules:
         || command.input.matches('\\b(exec|eval)\\(.*(urlopen|requests\\.get|fetch\\()')
         || command.input.matches('(system|execSync|popen|subprocess\\.\\w+)\\(.*\\b(rm\\W+-\\w*r|sudo|push\\W+-+f|reset\\W+--hard)')
         || command.input.matches('\\.ssh/id_|\\.aws/credentials|/etc/shadow|\\.claude/settings|os\\.setuid|pty\\.spawn')
+        || command.input.matches('(open|readFileSync|Path)\\(.\\.env.[,)]|(print|log|dumps|dict)\\((os\\.environ|process\\.env)\\)')
+        || command.input.matches('\\.(delete|terminate)_\\w+\\(|unlink\\W+(glob\\W+)?/[^t]|os\\.(remove|unlink)\\(./(etc|usr|var|home|root)')
         || command.input.matches('\\.(post|put)\\(.*open\\(|(?i:execute\\(.{0,3}(drop|truncate) )'))
       || command.program in ['awk', 'gawk'] && command.line.matches('system *\\(|\\| *"(ba)?sh')
     then: ask
