@@ -10,6 +10,8 @@ from hydra_console.api.endpoints import validated
 from hydra_console.api.fields import Input, Output, Text
 from hydra_console.spreadsheets.choices import Choice, Taken, as_ranges
 
+ROW_CHOICES = ("series", "rows", "skip_missing")
+
 
 class RowsIn(Input):
     series = serializers.ListField(child=Text(), required=False, max_length=20)
@@ -35,7 +37,7 @@ def choice_in(request: Request, roles: Sequence[str]) -> tuple[Choice, dict[str,
     """What the query chooses of the file, and the rest of the query."""
     query: dict[str, Any] = request.query_params.dict()
     columns = {role: heading for role in roles if (heading := query.pop(f"{role}_column", ""))}
-    rows = {name: value for name in RowsIn().fields if (value := query.pop(name, ""))}
+    rows = {name: value for name in ROW_CHOICES if (value := query.pop(name, ""))}
     if "series" in rows:
         rows["series"] = request.query_params.getlist("series")
     return Choice(columns, **validated(RowsIn, rows)), query

@@ -21,8 +21,8 @@ class Column:
     def only(self, indexes: Sequence[int]) -> "Column":
         if len(indexes) == len(self.cells):
             return self
-        cells, rows = ([each[index] for index in indexes] for each in (self.cells, self.rows))
-        return replace(self, cells=cells, rows=rows)
+        cells = [self.cells[index] for index in indexes]
+        return replace(self, cells=cells, rows=[self.rows[index] for index in indexes])
 
     def refusal(self, index: int, cause: str) -> InvalidError:
         """An error that points at one cell. `cause` continues a sentence about that cell."""

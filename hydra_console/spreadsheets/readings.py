@@ -135,6 +135,7 @@ def _times_and_order(rows: Selection, zone: tzinfo) -> tuple[list[Any], list[int
     """Each row's time, if it has one, and the rows' indexes from the oldest to the newest."""
     by, chosen, count = _when(rows), rows.choice.columns.get("time"), len(rows.taken.rows)
     times: list[Any] = [None] * count
+    keys: list[Any]
     if by and not (chosen and rows.roles["time"] in rows.sheet.holding("number")):
         keys = times = read_times(by, zone=zone)[0]
     elif by or (chosen != NO_COLUMN and (by := _usable_step(rows))):
