@@ -51,7 +51,7 @@ def locked(*, urgent: bool = False) -> Iterator[Head]:
 
 
 def holder() -> Holder | None:
-    return (lock_sqlite if connection.vendor == "sqlite" else lock_postgres).holder()
+    return lock_sqlite.holder() if connection.vendor == "sqlite" else lock_postgres.holder()
 
 
 def stuck_holder() -> Holder | None:

@@ -37,7 +37,7 @@ Method = Callable[..., Any]
 # Statuses under which a client should ask again, and after how many seconds.
 UNSETTLED = {"applying", "pending", "queued", "running"}
 RETRY_AFTER = "2"
-LARGEST_SHARING = 8 * 1024  # bytes. Longer bodies in one commit would keep the lock from people.
+LARGEST_SHARING = 4096  # bytes. Longer bodies in one commit would keep the lock from people.
 
 # Who the answer that is being rendered is for. A `Stateless` serializer has no context to hold it.
 reader: ContextVar[Account] = ContextVar("reader")

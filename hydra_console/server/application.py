@@ -21,7 +21,7 @@ async def application(scope: Any, protocol: Any) -> None:
     body = Body(environ, protocol)
     try:
         is_large = not await _receive(body, environ, bodies.SMALL_BYTES)
-        lane = lanes.choose(environ, is_large=is_large)
+        lane = lanes.choose(environ, size=body.size, is_large=is_large)
         await _answer(environ, body, protocol, lane, is_large=is_large)
     finally:
         body.close()

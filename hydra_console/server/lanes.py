@@ -12,6 +12,7 @@ from hydra_console.api.middleware import is_for_programs
 
 Result = TypeVar("Result")
 
+SHORT_BYTES = 4096
 HALTING = ("/api/v1/halt", "/halt/begin")
 SIGNING_IN = ("/sign-in", "/join/", "/sso/")
 
@@ -38,13 +39,14 @@ HALTS = Lane("halts", threads=3, share=1)
 PEOPLE = Lane("people", threads=7, share=5)
 SIGN_INS = Lane("sign-ins", threads=2, share=2)  # checking a password is slow on purpose
 AGENTS = Lane("agents", threads=18, share=16)
-# All threads share one interpreter, so several of these requests at once would slow every lane.
+# All threads share one interpreter, so many long bodies at once would slow every lane.
+LONG_BODIES = Lane("long-bodies", threads=2, share=1)
 COSTLY = Lane("costly", threads=1, share=4)
 LIVENESS = Lane("liveness", threads=1, share=1)
 READINESS = Lane("readiness", threads=1, share=1)
 
 
-def choose(environ: WSGIEnvironment, *, is_large: bool) -> Lane:
+def choose(environ: WSGIEnvironment, *, size: int, is_large: bool) -> Lane:
     """By what the request claims. A false claim is refused there before any costly work."""
     path = environ["PATH_INFO"].removesuffix("/")
     is_post = environ["REQUEST_METHOD"] == "POST"
@@ -56,7 +58,9 @@ def choose(environ: WSGIEnvironment, *, is_large: bool) -> Lane:
         return COSTLY
     is_person = PREFIXES["person"] in environ.get("HTTP_AUTHORIZATION", "")
     if is_for_programs(path) and not is_person:
-        return COSTLY if is_large or path.endswith("/backtest") else AGENTS
+        if is_large or path.endswith("/backtest"):
+            return COSTLY
+        return LONG_BODIES if size > SHORT_BYTES else AGENTS
     if is_post and path in HALTING and not is_large:
         return HALTS
     if path.startswith(SIGNING_IN) and (is_post or path.startswith("/sso/")):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from wsgiref.types import WSGIEnvironment
 
-from granian.rsgi import ProtocolError
+from granian.rsgi import ProtocolError  # type: ignore[attr-defined]
 
 from guardrails.refusals import InvalidError, SetupError
 from hydra_console.runtime.bodies import SlowBodyError
