@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from guardrails.accounts import identities, machines
 from guardrails.autonomy import approving, gate, halting, holds, levels, rulebooks
+from guardrails.autonomy.sessions import stop_session
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.replay import Rows
 from guardrails.ledger.tables import TABLES
@@ -64,6 +65,7 @@ def lived_in(
     rulebooks.attach_rulebook(agent=other_agent, rulebook=rulebook, actor=admin)
     for session in ("a session", "", ""):
         assert gate.ask(action="pay", session=session, actor=other_agent).answer == "allowed"
+    stop_session(agent=other_agent, session="a session", reason="No", actor=admin)
     conclave.resolve(conclave.alert(days=3))
     carry(agenda_item, "defer")
     identities.admit(identities.Vouched("https://id.example.org", "7", "sso", "viewer"))
