@@ -18,6 +18,7 @@ from guardrails.autonomy.judging import asking_again
 from guardrails.autonomy.models import Action, Grant
 from guardrails.autonomy.operations import REVOKE_GRANT
 from guardrails.autonomy.queries import effective_level, interruption
+from guardrails.autonomy.sessions import stop_of
 from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.prepared import Prepared
@@ -115,6 +116,8 @@ def end_reason(grant: Grant) -> str | None:
         return "Its time ran out."
     if reason := interruption(grant.agent, level=grant.level, since=grant.event_seq):
         return reason
+    if stop_of(grant.agent, grant.session):
+        return "Its session was stopped."
     if _rulebook_changed(grant):
         return f"{grant.agent.name}'s rulebook changed."
     if _giver_lost_the_right(grant):

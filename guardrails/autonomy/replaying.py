@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import Case, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 
 from guardrails.accounts.models import Agent
@@ -109,7 +109,7 @@ def _rows(actions: QuerySet[Action], skipped: int, most: int) -> Iterable[tuple[
         "agent",
         "name",
         "details_json",
-        "answer",
+        Case(When(grant=None, then="answer"), default=Value("pending"), output_field=TextField()),
         "level",
         "session",
         "created_at",

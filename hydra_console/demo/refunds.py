@@ -6,8 +6,9 @@ from random import Random
 
 from guardrails.accounts.machines import register_agent
 from guardrails.accounts.models import Person
-from guardrails.approvals.services import approve, reject
+from guardrails.approvals.services import reject
 from guardrails.autonomy import gate
+from guardrails.autonomy.approving import approve
 from guardrails.autonomy.rulebooks import attach_rulebook, save_rulebook
 
 REASONS = ("arrived damaged", "never arrived", "wrong size", "charged twice", "not as described")
@@ -46,7 +47,8 @@ def play(admin: Person) -> None:
             action="refund", details=details, session=session, amendable=True, actor=agent
         )
         if asked.approval and place == APPROVED:
-            approve(approval=asked.approval, digest=asked.approval.digest, actor=admin)
+            grant = {"scope": "same", "seconds": 3600, "uses": 1}
+            approve(approval=asked.approval, digest=asked.approval.digest, grant=grant, actor=admin)
             gate.claim(action=asked, details=details, actor=agent)
         elif asked.approval and place == REJECTED:
             reject(approval=asked.approval, reason="It is past the 30 days.", actor=admin)

@@ -20,6 +20,7 @@ LABEL_ROUTES = {
     "check": "check",
     "channel": "channel",
     "evaluation": "evaluation",
+    "grant": "grant",
     "model": "model",
     "monitor": "monitor",
     "person": "person",

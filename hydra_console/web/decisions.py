@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+from django.db.models import Q
+
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
 from hydra_console.web.forms import ServiceForm
@@ -14,6 +16,8 @@ class Presentation:
     """The decision page's own part for one kind. As it stands, it shows the request's fields."""
 
     template: ClassVar[str] = "approvals/request.html"  # the evidence, beside the buttons
+    # One key or tap decides it, and leads to the next of its kind.
+    is_routine: ClassVar[bool] = False
 
     def __init_subclass__(cls, kind: type[Kind]) -> None:
         _presentations[kind.name] = cls
@@ -32,6 +36,10 @@ class Presentation:
     def consequence(self) -> str:
         """A sentence more on what approving does."""
         return ""
+
+    def same_thing(self) -> Q:
+        """Which of the agent's other requests of this kind asked for the same."""
+        return Q(summary=self.approval.summary)
 
     def other_answers(self) -> list[ServiceForm[Any]]:
         """Forms to offer besides approving and rejecting."""

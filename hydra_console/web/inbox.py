@@ -8,6 +8,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from guardrails.approvals.models import Approval
+
 MOST_COUNTED = 1000  # for each source
 MOST_SHOWN = 50
 
@@ -27,6 +29,8 @@ class Item:
     since: datetime
     due: datetime | None = None
     urgency: Urgency = Urgency.WAITING
+    approval: Approval | None = None  # if it is a request
+    progress: str = ""  # such as "1 of 2"
 
 
 @dataclass(frozen=True)

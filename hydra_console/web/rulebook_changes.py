@@ -4,10 +4,11 @@ from difflib import unified_diff
 from itertools import islice
 from typing import NamedTuple
 
+from guardrails.accounts.models import Person
 from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.replaying import VERBS, Change, Replay
-from guardrails.autonomy.titles import title_of
 from guardrails.rules.rulebooks.rulebook import CompiledRulebook, Rule
 
 MOST_LISTED = 100  # changed answers of each kind
@@ -27,7 +28,7 @@ def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[tuple[Ru
     return [(rule, replay.matches[rule]) for rule in rules.rules]
 
 
-def changed_answers(replay: Replay) -> list[ChangedAnswers]:
+def changed_answers(replay: Replay, reader: Person) -> list[ChangedAnswers]:
     """By the new answer. What a person rejected comes first, and then the newest."""
     groups = []
     for answer, verb in VERBS.items():
@@ -36,6 +37,6 @@ def changed_answers(replay: Replay) -> list[ChangedAnswers]:
         actions = Action.objects.select_related(f"agent__{TO_RULEBOOK}")
         found = actions.in_bulk([each.action for each in listed])
         if changes:
-            titled = [(each, title_of(found[each.action])) for each in listed]
+            titled = [(each, contents_for(reader, found[each.action]).title) for each in listed]
             groups.append(ChangedAnswers(verb, len(changes), titled))
     return groups

@@ -80,3 +80,10 @@ def test_each_race_has_one_winner_and_a_restart_loses_nothing(busy):
     ok(approving(busy, waiting)())
     claims = at_once(*[lambda: busy.agent.post(f"actions/{action}/claim")] * 6)
     assert statuses(claims) == [200, 409, 409, 409, 409, 409]
+
+    asked = ok(busy.agent.post("actions", action="experiment"))
+    waiting = ok(busy.agent.get(f"approvals/{asked['approval']}"))
+    grant = {"scope": "same", "seconds": 3600, "uses": 5}
+    ok(busy.admin.post(f"approvals/{waiting['id']}/approve", digest=waiting["digest"], grant=grant))
+    repeats = at_once(*[lambda: busy.agent.post("actions", action="experiment")] * 16)
+    assert statuses(repeats) == [201] * 5 + [202] * 11

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -17,6 +17,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import DiffLexer
 
+from guardrails.accounts.models import Person
+from guardrails.approvals.models import Approval
+from guardrails.autonomy.contents import contents_for, event_titles, request_title
+from guardrails.autonomy.models import Action
 from guardrails.ledger.models import Event
 from guardrails.rules.numbers import figure
 from guardrails.rules.plain_words import named
@@ -141,6 +145,22 @@ def link(label: str) -> str:
 @register.filter
 def sentence(event: Event) -> str:
     return narration.narrate_text(event.body)
+
+
+@register.filter
+def title_for(record: Action | Approval, reader: Person) -> str:
+    """`{{ action|title_for:request.user }}`."""
+    if isinstance(record, Approval):
+        return request_title(reader, record)
+    return contents_for(reader, record).title
+
+
+@register.filter
+def titled_for(events: Iterable[Event], reader: Person) -> list[tuple[Event, str]]:
+    """Each event, with the title of the action that it is about."""
+    events = list(events)
+    titles = event_titles(reader, events)
+    return [(event, titles.get(event.subject, "")) for event in events]
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.urls import reverse
 from hydra_console.web import inbox
 from hydra_console.web.navigation import NAVIGATION, SETTINGS
 from hydra_console.web.pages import Request
-from hydra_console.web.views.inbox import SOURCES
+from hydra_console.web.views.inbox import count_waiting
 
 register = template.Library()
 
@@ -16,7 +16,7 @@ register = template.Library()
 @register.simple_tag
 def waiting_count(request: Request) -> str:
     if request.facts.waiting is None:
-        request.facts.waiting = sum(source().count() for source in SOURCES)
+        request.facts.waiting = count_waiting()
     count = request.facts.waiting
     return f"{inbox.MOST_COUNTED - 1}+" if count >= inbox.MOST_COUNTED else str(count or "")
 

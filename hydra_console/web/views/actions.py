@@ -1,8 +1,10 @@
 """What agents have asked the gate."""
 
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -10,28 +12,55 @@ from guardrails.accounts.models import Agent
 from guardrails.approvals.models import Status
 from guardrails.autonomy import gate, sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.contents import contents_for
+from guardrails.autonomy.judging import asking_again
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import ERASE_DETAILS
-from guardrails.autonomy.titles import title_of
 from guardrails.ledger.queries import events_about
+from guardrails.rules.rulebooks.rulebook import Span
+from hydra_console.web.action_details import show_details
 from hydra_console.web.commands import curl
 from hydra_console.web.decisions import Presentation
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
+from hydra_console.web.views.amendments import Amend, AmendAsJson
+from hydra_console.web.views.grants import ApproveWithGrant
 from hydra_console.web.views.rulebook_editor import editor_for
 
 FIRST_QUESTION = {"action": "observe"}
+SHOWN_BEFORE = 8  # of the session's earlier calls
 
 
 class ActionPresentation(Presentation, kind=gate.ActionKind):
     template = "actions/evidence.html"
+    is_routine = True
 
     def context(self) -> dict[str, Any]:
         return _evidence_of(self.request, self.approval.action)
 
     def consequence(self) -> str:
         return "The agent may then do this once, with exactly these details."
+
+    def button(self) -> str:
+        contents = contents_for(self.request.user, self.approval.action)
+        is_titled = contents.has_title and contents.action.rulebook
+        return f"Allow once: {contents.title}" if is_titled else super().button()
+
+    def same_thing(self) -> Q:
+        action = self.approval.action
+        return Q(action__name=action.name, action__details_digest=action.details_digest)
+
+    def other_answers(self) -> list[ServiceForm[Any]]:
+        if self.approval.status != Status.PENDING:
+            return []
+        request, approval = self.request, self.approval
+        offered: list[ServiceForm[Any]] = [ApproveWithGrant(request, approval)]
+        if approval.action.amendable:
+            by_field = Amend(request, approval)
+            offered += [by_field] if by_field.names else []
+            offered.append(AmendAsJson(request, approval))
+        return [form for form in offered if not form.objection()]
 
 
 class EraseDetails(ServiceForm[Action]):
@@ -62,7 +91,7 @@ def actions(request: Request, name: str) -> HttpResponse:
         "agent": agent,
         "search": search,
         "actions": shown,
-        "titled": [(each, title_of(each)) for each in shown],
+        "titled": [(each, contents_for(request.user, each).title) for each in shown],
         "command": curl("actions", FIRST_QUESTION),
     }
     return render(request, "actions/list.html", context)
@@ -75,9 +104,26 @@ def action(request: Request, id: UUID) -> HttpResponse:
     return render(request, "actions/action.html", context)
 
 
+def _matched_parts(action: Action) -> dict[str, list[Span]]:
+    """For each rule that asks about a part of the command, where that part is."""
+    if action.name != "shell" or action.answer != Status.PENDING:
+        return {}
+    now = asking_again(action).judge()
+    return {d.rule.name: now.spans[d.rule] for d in now.demands if d.rule and d.rule in now.spans}
+
+
 def _evidence_of(request: Request, action: Action) -> dict[str, Any]:
+    contents = contents_for(request.user, action)
+    marked = _matched_parts(action) if contents.details and not action.amended_digest else {}
+    in_session = action.agent.actions.filter(session=action.session).select_related("approval")
+    before = in_session.filter(created_at__lt=action.created_at)[:SHOWN_BEFORE]
     return {
         "action": action,
+        "contents": contents,
+        "details": show_details(action.name, contents.details, [*chain(*marked.values())]),
+        "marked_by": list(marked),
+        "amended": action.amended_digest and show_details(action.name, contents.amended_details),
+        "before": list(before)[::-1] if action.session else [],
         "void": gate.voidness(action) if action.status == Status.APPROVED else None,
         "editor": editor_for(request, action.agent),
         "erase": EraseDetails(request, action),

@@ -20,7 +20,15 @@ from hydra_console.web.forms import Done, ServiceForm, name_field
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import lately, paged
 from hydra_console.web.policies import PolicyForm
-from hydra_console.web.views import agenda, constitution, levels, rulebooks, sessions, track_records
+from hydra_console.web.views import (
+    agenda,
+    constitution,
+    grants,
+    levels,
+    rulebooks,
+    sessions,
+    track_records,
+)
 from hydra_console.web.views.actions import FIRST_QUESTION
 from hydra_console.web.views.keys import IssueAgentKey, keys_of
 
@@ -109,7 +117,7 @@ def agent(request: Request, name: str) -> HttpResponse:
         "keys": keys_of(request, agent),
         "panels": [
             area.agent_panel(request, agent)
-            for area in (sessions, rulebooks, agenda, track_records, constitution)
+            for area in (grants, sessions, rulebooks, agenda, track_records, constitution)
         ],
     }
     return render(request, "agents/agent.html", context)

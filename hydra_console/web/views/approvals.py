@@ -2,29 +2,38 @@
 
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django import forms
-from django.http import HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
 from guardrails.approvals import queries, services
-from guardrails.approvals.kinds import kind_of
+from guardrails.approvals.kinds import kind_of, related_paths
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
+from guardrails.autonomy import approving
+from guardrails.autonomy.contents import request_title
+from guardrails.autonomy.gate import ActionKind
 from guardrails.ledger.queries import events_about
+from guardrails.refusals import InvalidError
 from hydra_console.narration import called
 from hydra_console.web.commands import curl
 from hydra_console.web.decisions import presentation_of
 from hydra_console.web.forms import Done, ServiceForm, text_field
-from hydra_console.web.inbox import Item, Urgency, Waiting
+from hydra_console.web.inbox import Item, Urgency
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
+from hydra_console.web.queue import Queue
 
 NEARLY_EXPIRED = timedelta(hours=1)
+NO_REASON = "No reason was given."
 
 
 class Answer(ServiceForm[Approval]):
@@ -38,14 +47,21 @@ class Answer(ServiceForm[Approval]):
         return super().objection()
 
     def done(self, message: str) -> Done:
-        return Done(message, to=reverse("approval", args=[self.subject.id]))
+        queue = Queue.chosen(self.actor, QueryDict(urlsplit(self._origin()).query))
+        is_routine = presentation_of(self.request, self.subject).is_routine
+        following = is_routine and queue.after(self.subject, kind=self.subject.kind)
+        return Done(message, to=queue.url_of(following or self.subject))
+
+    @property
+    def request_title(self) -> str:
+        return request_title(self.actor, self.subject)
 
 
 class Approve(Answer):
     operation = APPROVE
 
     digest = forms.CharField(widget=forms.HiddenInput)
-    comment = text_field("Comment", required=False)
+    comment = text_field("Comment", "The agent receives it.", required=False)
 
     def prepare(self) -> None:
         self.initial["digest"] = self.subject.digest
@@ -66,10 +82,12 @@ class Approve(Answer):
         return kind_of(approval).staleness(approval)
 
     def perform(self, **fields: Any) -> Done:
-        approval = services.approve(approval=self.subject, **fields, actor=self.actor)
+        approval = approving.approve(approval=self.subject, **fields, actor=self.actor)
         if approval.status == Status.PENDING:
-            return self.done("Your approval is recorded. The request still needs another.")
-        return self.done(f"Approved: {approval.summary}.")
+            return self.done(
+                f"Your approval is recorded. The request still needs another: {self.request_title}."
+            )
+        return self.done(f"Approved: {self.request_title}.")
 
     def _others_needed(self) -> int:
         approvers = {*queries.approvers(self.subject), self.actor.name}
@@ -82,12 +100,39 @@ class Reject(Answer):
 
     reason = text_field("Reason", "The agent receives it.")
 
+    def prepare(self) -> None:
+        self.fields["reason"].required = not presentation_of(self.request, self.subject).is_routine
+
     def button(self) -> str:
         return "Reject this request"
 
     def perform(self, **fields: Any) -> Done:
-        services.reject(approval=self.subject, **fields, actor=self.actor)
-        return self.done(f"Rejected: {self.subject.summary}.")
+        reason = fields["reason"] or NO_REASON
+        services.reject(approval=self.subject, reason=reason, actor=self.actor)
+        return self.done(f"Rejected: {self.request_title}.")
+
+
+class RejectSeveral(ServiceForm[None]):
+    """Its checkboxes stand in the inbox's rows."""
+
+    operation = REJECT
+    tone = "danger"
+
+    reason = text_field("Reason", "Each agent receives it.")
+
+    def button(self) -> str:
+        return "Reject the ticked requests"
+
+    def perform(self, **fields: Any) -> Done:
+        try:
+            ticked = Approval.objects.filter(pk__in=self.request.POST.getlist("approvals"))
+        except ValidationError:
+            raise InvalidError("That is no request's id. Load the inbox again.") from None
+        rejected = services.reject_several(approvals=ticked, **fields, actor=self.actor)
+        message = f"Rejected {len(rejected)} request{pluralize(len(rejected))}."
+        if ended := len(ticked) - len(rejected):
+            return Done(f"{message} {ended} had been decided or had ended.", is_warning=True)
+        return Done(message)
 
 
 class Withdraw(Answer):
@@ -112,7 +157,7 @@ class Withdraw(Answer):
 @page
 def approvals(request: Request) -> HttpResponse:
     status, agent = request.GET.get("status", ""), request.GET.get("agent", "")
-    rows = Approval.objects.select_related("agent")
+    rows = Approval.objects.select_related("agent", *related_paths())
     rows = rows.filter(agent__name__iexact=agent) if agent else rows
     context = {
         "approvals": paged(request, rows.with_status(status) if status in Status.values else rows),
@@ -130,30 +175,41 @@ def approval(request: Request, id: UUID) -> HttpResponse:
     presentation = presentation_of(request, approval)
     evidence = {"approval": approval, **presentation.context()}
     is_own = approval.requested_by == request.user.label
+    queue = Queue.chosen(request.user, request.GET)
+    following = queue.after(approval)
+    approve, reject = Approve(request, approval), Reject(request, approval)
+    is_quick = presentation.is_routine and approval.status == Status.PENDING
+    rejected = approval.agent.approvals.filter(kind=approval.kind, recorded_status=Status.REJECTED)
+    earlier = rejected.filter(presentation.same_thing()).exclude(pk=approval.pk)
     context = {
         "approval": approval,
+        "inbox": reverse("inbox") + queue.query,
+        "following": following and queue.url_of(following),
+        "quick_approve": is_quick and not approve.objection(),
+        "quick_reject": is_quick and not reject.objection(),
+        "earlier": earlier.order_by("-decided_at")[:5],
         "evidence": render_to_string(presentation.template, evidence, request),
         "approvers": queries.approvers(approval),
         "required": queries.required_approvals(approval),
-        "approve": Approve(request, approval),
-        "reject": Reject(request, approval),
+        "approve": approve,
+        "reject": reject,
         "others": [*presentation.other_answers(), *([Withdraw(request, approval)] * is_own)],
         "events": events_about(approval),
     }
     return render(request, "approvals/decision.html", context)
 
 
-def waiting_requests() -> Waiting:
-    return Waiting(Approval.objects.waiting().order_by("expires_at"), _as_item)
-
-
-def _as_item(approval: Approval) -> Item:
+def as_item(queue: Queue, approval: Approval) -> Item:
+    required = queries.required_approvals(approval)
+    rule = approval.action.rule if approval.kind == ActionKind.name else ""
     is_late = approval.expires_at - timezone.now() < NEARLY_EXPIRED
     return Item(
         kind=approval.kind,
-        title=approval.summary,
-        detail=f"Asked by {called(approval.requested_by)}",
-        url=reverse("approval", args=[approval.id]),
+        title=request_title(queue.person, approval),
+        detail=f"Asked by {called(approval.requested_by)}" + (f" · {rule}" if rule else ""),
+        url=queue.url_of(approval),
+        approval=approval,
+        progress=f"{len(queries.approvers(approval))} of {required}" if required > 1 else "",
         since=approval.created_at,
         due=approval.expires_at,
         urgency=Urgency.SOON if is_late else Urgency.WAITING,

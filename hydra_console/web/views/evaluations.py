@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -44,6 +45,10 @@ class PromotionPresentation(Presentation, kind=PromotionKind):
 
     def context(self) -> dict[str, Any]:
         return evidence_of(self.approval.evaluation)
+
+    def same_thing(self) -> Q:
+        evaluation = self.approval.evaluation
+        return Q(evaluation__model=evaluation.model, evaluation__candidate=evaluation.candidate)
 
     def button(self) -> str:
         evaluation = self.approval.evaluation

@@ -12,6 +12,7 @@ from django.urls import reverse
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import replaying
 from guardrails.autonomy.compiled import rulebook_of
+from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.models import Action, Rulebook
 from guardrails.autonomy.operations import SAVE_RULEBOOK
 from guardrails.autonomy.rulebooks import attach_rulebook, check_rulebook, save_rulebook
@@ -64,7 +65,11 @@ class _Editor(ServiceForm[Subject]):
         """The names of actions and fields that agents have sent lately."""
         own = replaying.requests_under(self.rulebook)[:200]
         latest = list(own) or list(Action.objects.all()[:200])
-        details = [each for action in latest if isinstance(each := action.details, dict)]
+        details = [
+            each
+            for action in latest
+            if isinstance(each := contents_for(self.actor, action).details, dict)
+        ]
         return {
             "actions": sorted({action.name for action in latest}),
             "fields": sorted({name[:128] for each in details for name in each})[:200],
@@ -100,7 +105,7 @@ class _Editor(ServiceForm[Subject]):
             "rules": rules,
             "rows": rules_with_matches(rules, replay),
             "replay": replay,
-            "changes": changed_answers(replay),
+            "changes": changed_answers(replay, self.actor),
         }
         return None
 

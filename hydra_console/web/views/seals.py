@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Q
+
 from guardrails.playbooks import queries, requests
 from guardrails.playbooks.operations import REJECT_AS_TAMPERING, SEND_BACK
 from guardrails.playbooks.requests import RunKind, SealKind
@@ -41,6 +43,11 @@ class SealPresentation(Presentation, kind=SealKind):
             "sent_back": earlier.select_related("approval").defer("diff", "transcript"),
             "pull_request": queries.new_pull_request(run),
         }
+
+    def same_thing(self) -> Q:
+        """The same files, from another run. This run's send-backs stand beside its diff."""
+        asked = self.approval.request
+        return Q(request__tree=asked["tree"]) & ~Q(request__run=asked["run"])
 
     def button(self) -> str:
         return f"Seal it on {self.approval.request['branch']}"

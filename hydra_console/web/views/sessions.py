@@ -12,9 +12,9 @@ from django.urls import reverse
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
+from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import STOP_SESSION
-from guardrails.autonomy.titles import title_of
 from hydra_console.output.links import base_url
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
@@ -63,7 +63,7 @@ def session(request: Request, id: UUID) -> HttpResponse:
         "marks": agent.marks.filter(session=call.session),
         "search": search,
         "page": shown,
-        "calls": [(each, title_of(each)) for each in shown],
+        "calls": [(each, contents_for(request.user, each).title) for each in shown],
         "stop": StopSession(request, call),
     }
     return render(request, "sessions/session.html", context)

@@ -324,3 +324,13 @@ def test_the_log_forgets_only_what_has_ended(listener, ask, deliver, later, api,
         ("sent", 1),
         ("waiting", 1),
     ]
+
+
+def test_only_a_channel_that_opts_in_gets_titles(change, listener, api, agent, deliver, log):
+    for titles in (False, True):
+        change(titles=titles)
+        ok(api(agent).post("actions", action="experiment", details={"rate": "steep"}))
+        deliver()
+
+    assert [b"rate steep" in request.body for request in listener.received] == [False, True]
+    assert "steep" not in str(log())

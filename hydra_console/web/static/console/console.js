@@ -140,3 +140,31 @@ document.addEventListener("click", async ({ target }) => {
     target.textContent = "Selected"; // plain HTTP has no clipboard
   }
 });
+
+// Deciding by one key or one tap. The next request takes this one's place, so a key that is held
+// down, or the second half of a double tap, must not decide it unread.
+
+document.addEventListener("keydown", (event) => {
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
+  if (modified || isTyping || event.repeat || !/^[a-z]$/.test(event.key)) return;
+  if (event.key === "x") event.target.closest(".inbox li")?.querySelector(".tick input")?.click();
+  // With other details or a grant being filled in, `a` would approve something else than they see.
+  if (document.querySelector(".decision .fold[open], .decision .htmx-request")) return;
+  document.querySelector(`[aria-keyshortcuts="${event.key}"]`)?.click();
+});
+
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".decision button")) event.preventDefault();
+  if (!event.target.matches("[data-tick-all]")) return;
+  const boxes = [...document.querySelectorAll(".tick input")];
+  const wanted = boxes.some((box) => !box.checked);
+  for (const box of boxes) if (box.checked !== wanted) box.click();
+});
+
+// A refusal may land in a closed fold, or below the edge of a phone.
+document.addEventListener("htmx:afterSettle", () => {
+  const refusal = document.querySelector(".decision [role=alert]");
+  refusal?.closest("details")?.setAttribute("open", "");
+  refusal?.scrollIntoView({ block: "center" });
+});

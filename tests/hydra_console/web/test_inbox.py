@@ -1,0 +1,94 @@
+"""The inbox and the decision page, with many requests."""
+
+import pytest
+
+from guardrails.autonomy import gate
+from tests.support.calls import ok
+from tests.support.pages import MARKUP, text_of
+from tests.support.rulebooks import REFUNDS, card
+
+
+@pytest.fixture
+def refund(follow, agent):
+    follow(REFUNDS)
+    return lambda amount, **more: (
+        gate.ask(action="refund", details=card(amount), actor=agent, **more).approval
+    )
+
+
+def test_no_agent_hides_another(browse, supervisor, refund, other_agent, monkeypatch):
+    monkeypatch.setattr("hydra_console.web.views.inbox.MOST_SHOWN", 3)
+    for amount in range(101, 107):
+        refund(amount)
+    gate.ask(action="experiment", details={"note": MARKUP}, actor=other_agent)
+
+    response = browse(supervisor).get("/")
+
+    titles = [item.title for item in response.context["items"]]
+    assert titles == ["Refund $101", "Refund $102", f"experiment: note {MARKUP}"]
+    assert "<img id=injected" not in response.text
+
+
+def test_filters_and_mine(browse, supervisor, viewer, refund, approve):
+    large, _, _ = refund(2000), refund(101), refund(102)
+    ok(approve(large.id))
+
+    def titles(person, **query):
+        return [item.title for item in browse(person).get("/", query).context["items"]]
+
+    assert "1 of 2 approvals" in text_of(browse(viewer).get("/"))
+    assert titles(supervisor, mine="on") == ["Refund $101", "Refund $102"]
+    assert titles(viewer, mine="on") == titles(viewer, agent="nobody") == []
+    assert titles(viewer, rule="large refunds") == ["Refund $2000"]
+    assert titles(viewer, q="refund $102") == ["Refund $102"]
+
+
+def test_a_decision_leads_to_the_next_under_the_same_filters(browse, supervisor, refund):
+    first, _, third = refund(101), refund(202), refund(103)
+    came_from = {"Referer": f"http://testserver/approvals/{first.id}?q=%2410"}
+
+    response = browse(supervisor).post(f"/approvals/{first.id}/reject", headers=came_from)
+
+    assert response.url == f"/approvals/{third.id}?q=%2410"
+    again = text_of(browse(supervisor).get(f"/approvals/{refund(101).id}"))
+    assert "The same was rejected by supervisor just now: No reason was given." in again
+    assert "The same was" not in text_of(browse(supervisor).get(f"/approvals/{third.id}"))
+
+
+def test_rejecting_several_leaves_what_was_decided(browse, supervisor, refund, approve):
+    ticked = [refund(101), refund(102)]
+    ok(approve(ticked[0].id))
+    body = {"approvals": [each.id for each in ticked], "reason": "No"}
+
+    said = text_of(browse(supervisor).post("/approvals/reject", body, follow=True))
+
+    assert "Rejected 1 request. 1 had been decided" in said
+    for ids in ([], ["nonsense"]):
+        text_of(browse(supervisor).post("/approvals/reject", {**body, "approvals": ids}), 400)
+
+
+@pytest.mark.parametrize("typed", ["null", "[1]", "{", '{"amount": 60, "amount": 70}'])
+def test_bad_new_details_approve_nothing(browse, supervisor, refund, typed, events):
+    asked = refund(101, amendable=True)
+    body = {"digest": asked.digest, "details": typed}
+
+    response = browse(supervisor).post(f"/approvals/{asked.id}/amend-as-json", body)
+
+    assert "JSON" in text_of(response, 400)
+    assert not events("approval.approved")
+
+
+def test_a_command_is_marked_and_an_edit_is_a_diff(browse, supervisor, agent, follow):
+    follow(
+        "default: ask\nrules: [{name: rm, action: shell, then: ask, "
+        "when: \"command.program == 'rm'\"}]"
+    )
+    edits = [{"old": "a\nb", "new": "a\nc\u202e"}]
+    calls = {"write": {"path": "/w/f", "edits": edits}, "shell": {"command": "ls <x && rm -r y"}}
+    asked = [gate.ask(action=n, details=d, session="s", actor=agent) for n, d in calls.items()]
+
+    edit, command = (browse(supervisor).get(f"/approvals/{each.approval_id}") for each in asked)
+
+    assert "One place @@ a -b +c<U+202E>" in text_of(edit)
+    assert "ls &lt;x &amp;&amp; <mark>rm -r y</mark>" in command.text
+    assert "Just before, in this session write: edits" in text_of(command)

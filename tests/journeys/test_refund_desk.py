@@ -1,0 +1,66 @@
+"""A morning's refunds, decided by one key or one tap each."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import NARROW, join
+from tests.support.calls import ok
+from tests.support.rulebooks import REFUNDS, card
+
+pytestmark = pytest.mark.needs("chromium")
+
+
+def test_twenty_refunds_by_keyboard_and_five_on_a_phone(console, new_page, tmp_path):
+    admin = console.admin
+    desk = console.api(ok(admin.post("agents", name="desk"))["key"])
+    ok(admin.post("rulebooks", name="refunds", text=REFUNDS))
+    ok(admin.post("agents/desk/rulebook", rulebook="refunds"))
+    for amount in range(101, 129):
+        ok(desk.post("actions", action="refund", details=card(amount), amendable=True))
+    page = join(new_page(), console.add_person("on-call", "supervisor")["invite_url"])
+
+    def showing(page, amount):
+        title = page.get_by_role("heading", name=f"Refund ${amount}", exact=True)
+        expect(title).to_be_in_viewport()
+        page.wait_for_load_state()
+
+    page.screenshot(path=tmp_path / "inbox.png")
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    for amount in range(101, 121):
+        showing(page, amount)
+        page.keyboard.press("a" if amount % 5 else "r")
+    showing(page, 121)
+
+    phone = new_page(viewport=NARROW, has_touch=True, storage_state=page.context.storage_state())
+    phone.goto(page.url)
+    for amount in range(121, 126):
+        showing(phone, amount)
+        phone.evaluate("scrollTo(0, 600)")
+        expect(phone.locator(".quick").get_by_text(f"Refund ${amount}")).to_be_in_viewport(ratio=1)
+        phone.get_by_role("button", name="Approve" if amount % 5 else "Reject", exact=True).tap()
+    showing(phone, 126)
+    phone.screenshot(path=tmp_path / "phone.png")
+
+    page.goto(phone.url)
+    page.get_by_text("Change the details…").click()
+    page.get_by_label("amount").fill("60")
+    page.get_by_role("heading", name="Your decision").click()
+    page.keyboard.press("a")  # must not approve the $126 that is being changed
+    page.screenshot(path=tmp_path / "decision.png")
+    page.get_by_role("button", name="Approve with these details").click()
+    expect(page.get_by_text("Approved: Refund $60.")).to_be_visible()
+
+    page.goto(console.url)
+    page.get_by_role("button", name="Tick all shown").click()
+    page.get_by_label("Reason").fill("The desk is closed.")
+    page.get_by_role("button", name="Reject the ticked requests").click()
+    expect(page.get_by_text("Rejected 2 requests.")).to_be_visible()
+
+    decided = {each["title"]: each["status"] for each in ok(admin.get("approvals"))["results"]}
+    assert decided == {
+        **{f"Refund ${n}": "approved" if n % 5 else "rejected" for n in range(101, 126)},
+        "Refund $60": "approved",
+        "Refund $127": "rejected",
+        "Refund $128": "rejected",
+    }
