@@ -1,7 +1,7 @@
 """What a rulebook costs: at the gate of a running console, and in a replay.
 
-Agents take turns in short rounds on one server. One has no rulebook. The others follow 100 rules,
-one of which has a budget, and `--calls` earlier calls lie in its window.
+Two agents take turns in short rounds on one server. One has no rulebook. The other follows 100
+rules, one of which has a budget with `--calls` earlier calls in its window.
 
 python -m benchmarks.rulebooks [--calls 100000]
 """
@@ -9,21 +9,34 @@ python -m benchmarks.rulebooks [--calls 100000]
 import argparse
 import json
 import os
+import socket
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from datetime import timedelta
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import django
 import psutil
 import yaml
 
 from benchmarks import load
-from tests.support.calls import ok
+from tests.support import servers
 from tests.support.console import Console
 
+WEB_SERVER = """
+import sys, django
+django.setup()
+from hydra_console.cli.processes import run_web
+run_web("127.0.0.1", int(sys.argv[1]))
+"""
 BUDGETED = {
     "name": "small refunds",
     "action": "refund",
@@ -61,10 +74,14 @@ def details(number: int) -> dict[str, object]:
 
 
 def fill(calls: int) -> dict[str, str]:
-    """Make the earlier calls through the gate itself. Return each agent's key."""
+    """The earlier calls are copies of a real one's rows. Return each agent's key."""
+    from django.utils import timezone
+
     from guardrails.accounts.machines import register_agent
     from guardrails.autonomy import gate, levels, rulebooks
+    from guardrails.autonomy.models import Action, Spend
     from guardrails.ledger.labels import SHELL
+    from guardrails.ledger.prepared import insert
     from guardrails.ledger.writing import locked
     from guardrails.rules.autonomy import AutonomyLevel
 
@@ -74,10 +91,21 @@ def fill(calls: int) -> dict[str, str]:
     desk, desk_key = register_agent(name="desk", actor=SHELL)
     saved = rulebooks.save_rulebook(name="desk", text=RULEBOOKS["3 rules"], actor=SHELL)
     rulebooks.attach_rulebook(agent=desk, rulebook=saved, actor=SHELL)
-    for start in range(0, calls, 1000):
-        with locked():
-            for number in range(start, min(start + 1000, calls)):
-                gate.ask(action="refund", details=details(number), actor=desk)
+    now, actions, spends, total = timezone.now(), [], [], Decimal(0)
+    asked = vars(gate.ask(action="refund", details=details(0), actor=desk))
+    spent = vars(Spend.objects.get())
+    for number in range(calls):
+        at, sent = now - timedelta(milliseconds=calls - number), details(number)
+        own = {"id": uuid4(), "created_at": at, "details_json": json.dumps(sent)}
+        actions.append(SimpleNamespace(**asked | own))
+        before, total = total, total + Decimal(str(sent["amount"]))
+        own = {"id": uuid4(), "microsecond": spent["microsecond"] + number + 1}
+        spends.append(
+            SimpleNamespace(**spent | own | {"total_before": str(before), "total": str(total)})
+        )
+    with locked():
+        insert(Action, actions)
+        insert(Spend, spends)
     return {"plain": plain_key, "desk": desk_key}
 
 
@@ -101,10 +129,16 @@ def measure_replay(rounds: int) -> None:
         whole = partial(replay, rules, Action.objects.all())
         pairs = [(cpu_time(whole), cpu_time(partial(bare, rules))) for _ in range(rounds)]
         seconds = statistics.median(ours for ours, _ in pairs)
-        print(f"replay of {len(stored):,}, {name}: {seconds:.1f} s; {ratio(pairs)} the bare rule")
+        print(
+            f"replay of {len(stored):,}, {name}: {seconds:.1f} s; {ratio(pairs)} the bare rule",
+            flush=True,
+        )
 
 
 def measure_gate(server: Console, keys: dict[str, str], rounds: int, seconds: float) -> None:
+    from guardrails.autonomy.rulebooks import save_rulebook
+    from guardrails.ledger.labels import SHELL
+
     root = psutil.Process(server.process.pid)
 
     def used() -> float:
@@ -123,11 +157,16 @@ def measure_gate(server: Console, keys: dict[str, str], rounds: int, seconds: fl
         return result.rate, len(result.latencies) / (used() - before)
 
     for name, text in list(RULEBOOKS.items())[1:]:
-        ok(server.admin.post("rulebooks", name="desk", text=text))
-        run("desk")  # to warm up
+        save_rulebook(name="desk", text=text, actor=SHELL)
+        run("desk"), run("desk")  # to warm up
         turns = [(run("desk"), run("plain")) for _ in range(rounds)]
         rate, by_cpu = (ratio([(a[at], b[at]) for a, b in turns]) for at in (0, 1))
         print(f"gate, {name}: {rate} the rate with none; by CPU time {by_cpu}", flush=True)
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def cpu_time(work: Callable[[], object]) -> float:
@@ -146,6 +185,7 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--replays", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         server = Console(Path(folder))
@@ -154,11 +194,13 @@ def main() -> None:
         os.environ.update(server.env, DJANGO_SETTINGS_MODULE="hydra_console.settings")
         django.setup()
         keys = fill(options.calls)
-        measure_replay(rounds=3)
-        # Otherwise the server would catch up on verifying while it is being measured.
-        server.run("ledger", "verify", check=True, timeout=None)
+        measure_replay(options.replays)
+        # Only the web server: the copied rows have no events, and verification would halt it.
+        command = [sys.executable, "-c", WEB_SERVER, str(server.port)]
+        server.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         try:
-            measure_gate(server.start(), keys, options.rounds, options.seconds)
+            servers.wait_for(lambda: is_listening(server.port), 300)
+            measure_gate(server, keys, options.rounds, options.seconds)
         finally:
             server.close()
 

@@ -36,7 +36,8 @@ class ActionAllowed(ActionAnswered, kind="action.allowed"):
     grant: UUID | None = None  # that it used
 
     def sentence(self, actor: str, subject: str) -> str:
-        by = ", under a grant" if self.grant else ""
+        by_rule = f", by the rule '{self.rule}'" if self.rule else ""
+        by = ", under a grant" if self.grant else by_rule
         return f"The gate allowed {self.agent} to '{self.action}' at {self.level.name}{by}"
 
 

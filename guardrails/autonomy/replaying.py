@@ -44,6 +44,7 @@ class Replay:
     older: int = 0  # left out, past the limit
     changes: list[Change] = field(default_factory=list)  # oldest first
     matches: Counter[Rule] = field(default_factory=Counter)
+    unevaluable: Counter[Rule] = field(default_factory=Counter)
 
     @property
     def summary(self) -> str:
@@ -94,7 +95,7 @@ def replay(rules: CompiledRulebook, actions: QuerySet[Action], most: int = MOST_
             history.apply(judgement)
         result.requests += 1
         for rule in judgement.matched:
-            result.matches[rule] += 1
+            (result.unevaluable if rule in judgement.unevaluable else result.matches)[rule] += 1
         if judgement.answer != was:
             rejected = decided == Status.REJECTED
             change = Change(UUID(identity), was, judgement.answer.value, judgement.rule, rejected)

@@ -39,7 +39,7 @@ class RuleBuilder(forms.Form):
         label="How many people must approve?", min_value=1, max_value=10, required=False
     )
     limit = forms.FloatField(label="Ask once past", min_value=0, required=False)
-    sum = _typed("In the total of", list="fields", placeholder="the number of calls")
+    sum = _typed("In the total of", list="fields", placeholder="calls")
     seconds = forms.TypedChoiceField(
         label="In any", choices=list(WINDOWS.items()), coerce=int, required=False, empty_value=DAY
     )

@@ -24,8 +24,8 @@ def difference(old: str, new: str) -> str:
     return "\n".join(islice(unified_diff(old.splitlines(), new.splitlines(), lineterm=""), 2, None))
 
 
-def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[tuple[Rule, int]]:
-    return [(rule, replay.matches[rule]) for rule in rules.rules]
+def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[tuple[Rule, int, int]]:
+    return [(rule, replay.matches[rule], replay.unevaluable[rule]) for rule in rules.rules]
 
 
 def changed_answers(replay: Replay, reader: Person) -> list[ChangedAnswers]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from cel_expr_python import cel
@@ -33,6 +34,7 @@ from guardrails.rules.rulebooks.work import (
 )
 
 DEEPEST = 50
+BATCH = 8
 TOO_MUCH_WORK = "these details would take too much work"
 
 _BOOL, _INT, _DOUBLE, _ERROR = cel.Type.BOOL, cel.Type.INT, cel.Type.DOUBLE, cel.Type.ERROR
@@ -57,7 +59,8 @@ class Expression:
             if following and following.path == ["session", "marks"] and operand.literal:
                 self.marks.add(operand.literal.strip("'\""))
         self.cost = cost_of(self.outline)
-        self.program = _compile(rewrite(self.outline))
+        self.gives_number, self.rewritten = gives_number, rewrite(self.outline)
+        self.program = _compile(self.rewritten)
         wanted = (_INT, _DOUBLE) if gives_number else (_BOOL,)
         if self.program.return_type() not in (*wanted, cel.Type.DYN):
             raise InvalidError(f"it must give {'a number' if gives_number else 'true or false'}.")
@@ -78,6 +81,14 @@ class ExpressionSet:
     def __init__(self, *, denying: Collection[Expression], other: Collection[Expression]) -> None:
         self.denying, self.other = denying, other
         self.cost = combined(each.cost for each in (*denying, *other))
+        # Calling the library costs ten times what a simple condition does, and most are false.
+        # So one call asks whether any of a batch could hold.
+        conditions = [each for each in (*denying, *other) if not each.gives_number]
+        self.batches: list[tuple[cel.Expression, list[Expression]]] = []
+        for start in range(0, len(conditions) if len(conditions) >= BATCH else 0, BATCH):
+            batch = conditions[start : start + BATCH]
+            with suppress(InvalidError):  # together they may be too long, or nested too deep
+                self.batches.append((_any_of(*(each.rewritten for each in batch)), batch))
 
     def on(self, call: Call) -> "Evaluator":
         return Evaluator(self, call)
@@ -99,11 +110,19 @@ class Evaluator:
                 self.unreadable[source] = str(error)
         self.activation = _environment().Activation(self.data)
         self.refused: dict[Expression, str] = {}
+        self.false: set[Expression] = set()
         self.steps = 0 if self.unreadable else expressions.cost.steps(self.sizes)
         if self.unreadable or self.steps > MOST_FOR_A_CONDITION:
             self._refuse_some(expressions)
+        else:
+            for any_holds, batch in expressions.batches:
+                with suppress(RuntimeError):  # the batch shares one limit on the rounds of loops
+                    if (value := any_holds.eval(self.activation)).type() == _BOOL:
+                        self.false.update(() if value.value() else batch)
 
     def holds(self, condition: Expression) -> bool:
+        if condition in self.false:
+            return False
         value = self._evaluate(condition)
         if value.type() == _BOOL:
             return value.value() is True
@@ -221,6 +240,12 @@ def _refuse_unbounded_call(operand: Operand) -> None:
             trial = _compile(f"''.matches({pattern.literal})").eval()
             if trial.type() == _ERROR:
                 raise InvalidError(f"{str(trial.value()).partition(': ')[2]}.")
+
+
+@lru_cache(maxsize=1024)
+def _any_of(*conditions: str) -> cel.Expression:
+    """It is false only if each of them is: an error in one makes it true or an error."""
+    return _compile(" || ".join(f"({each})" for each in conditions))
 
 
 def _compile(text: str, *, disable_check: bool = False) -> cel.Expression:

@@ -44,6 +44,7 @@ class Judgement(Verdict):
     rule: str | None = None  # the name of the rule that decided
     demands: tuple[Demand, ...] = ()  # all that ask, if the answer is pending
     matched: tuple[Rule, ...] = ()  # with those that could not be evaluated
+    unevaluable: tuple[Rule, ...] = ()  # those of `matched` whose condition failed
     spends: Mapping[Rule, Decimal] = field(default_factory=dict)  # of budgets, if it is allowed
     spans: Mapping[Rule, list[Span]] = field(default_factory=dict)  # of a command, if it is pending
 
@@ -69,19 +70,19 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
     evaluator = rules.expressions.on(call)
     sure, demands = _match(rules.rules, evaluator)
     spans, all_allowed = _match_parts(rules, call, sure, demands)
-    failed = [demand.rule for demand in demands]
+    failed = tuple(demand.rule for demand in demands if demand.rule)
     matched = tuple(rule for rule in rules.rules if rule in sure or rule in failed)
     asked = f"'{call.action}' at {call.level.name}"
 
     if denying := next((rule for rule in sure if rule.then is Answer.DENIED), None):
         reason = f"{asked} is denied by the rule '{denying.name}'."
-        return Judgement(Answer.DENIED, reason, denying.name, matched=matched)
+        return Judgement(Answer.DENIED, reason, denying.name, matched=matched, unevaluable=failed)
 
     spends: dict[Rule, Decimal] = {}
     demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in sure])
     demands += _level_demands(by_level)
     if demands:
-        return replace(_pending(asked, demands, matched), spans=spans)
+        return replace(_pending(asked, demands, matched), spans=spans, unevaluable=failed)
     allows = (r for r in sure if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
     if allowing := next(allows, None):
         reason = f"{asked} is allowed by the rule '{allowing.name}'."

@@ -20,7 +20,9 @@ def asked(follow, agent):
     return [gate.ask(action="refund", details=card(each), actor=agent) for each in (20, 30.5, 60)]
 
 
-def test_each_rule_is_a_sentence_with_its_matches(asked, browse, viewer):
+def test_each_rule_is_a_sentence_with_its_matches(asked, browse, viewer, agent):
+    gate.ask(action="refund", details={"amount": 70}, actor=agent)
+
     text = text_of(browse(viewer).get("/rulebooks/desk"))
 
     assert (
@@ -28,6 +30,7 @@ def test_each_rule_is_a_sentence_with_its_matches(asked, browse, viewer):
         "up to a total amount of 100 for each agent within 1 hour. Beyond that, ask a person."
     ) in text
     assert "Never matched Ask 2 people before refund when amount is more than 1000." in text
+    assert "no gift cardsNever matched; could not be evaluated for 1" in text
 
 
 def test_the_agents_page_shows_what_is_left(asked, browse, viewer):

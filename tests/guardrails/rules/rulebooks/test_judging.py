@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guardrails.rules.autonomy import PERMISSIONS, AutonomyLevel
+from guardrails.rules.rulebooks.conditions import BATCH
 from guardrails.rules.rulebooks.judging import Cause, judge
 from guardrails.rules.rulebooks.reading import read_rulebook
 from guardrails.rules.rulebooks.rulebook import Call
@@ -108,7 +109,9 @@ MANY = list(range(9000))
     ],
 )
 def test_a_condition_that_cannot_be_evaluated_asks(when, details, cause):
-    got = ask(text_with({"when": when, "then": "allow", "grantable": True}), details)
+    others = [{"when": "false", "then": "allow"}] * BATCH
+
+    got = ask(text_with({"when": when, "then": "allow", "grantable": True}, *others), details)
 
     assert (got.answer, got.is_unevaluable, got.demands[0].grantable) == ("pending", True, False)
     assert cause in got.reason
@@ -280,8 +283,8 @@ def test_adding_a_rule_that_asks_or_denies_never_loosens(some, added, details, a
 
 
 @seeded
-@given(st.lists(rules(), min_size=1, max_size=3), DETAILS)
-def test_no_details_get_a_yes_out_of_an_error(some, details):
+@given(st.lists(rules(), min_size=1, max_size=3), DETAILS, st.sampled_from([0, BATCH]))
+def test_no_details_get_a_yes_out_of_an_error(some, details, padding):
     def then(rule):
         try:
             return rule["then"] if CONDITIONS[rule["when"]](details) else "allow"
@@ -290,6 +293,8 @@ def test_no_details_get_a_yes_out_of_an_error(some, details):
 
     expected = max(map(then, some), key=["allow", "ask", "deny"].index)
 
-    got = ask(text_with(*some, {"then": "allow"}), details)
+    got = ask(
+        text_with(*some, {"then": "allow"}, *[{"when": "false", "then": "ask"}] * padding), details
+    )
 
     assert got.answer == {"allow": "allowed", "ask": "pending", "deny": "denied"}[expected]
