@@ -10,8 +10,9 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
+from django.db.models.lookups import IsNull
 
 from guardrails.accounts.models import Agent
 from guardrails.approvals.models import Status
@@ -114,7 +115,7 @@ def _rows(actions: QuerySet[Action], skipped: int, most: int) -> Iterable[tuple[
         "level",
         "session",
         "created_at",
-        Q(claimed_at__isnull=False),
+        IsNull(F("claimed_at"), False),
         "approval__recorded_status",
     )
     return rows[skipped : skipped + most].iterator(chunk_size=500)

@@ -18,7 +18,7 @@ _CREDENTIALS = [
         r"()-----BEGIN [A-Z ]*PRIVATE KEY.*",
         r"(?i)(\b(?:bearer|basic)\s+)(?=\S{8})[^\s\"']+",
         rf"""(?i)({_SECRET_WORD}[\w-]{{0,30}}["']?\s?[=:]\s?)(?:token\s+)?{_VALUE}""",
-        rf"(?i)(--[\w-]{{0,30}}{_SECRET_WORD}\s+){_VALUE}",
+        rf"(?i)(?<![\w-])(--[\w-]{{0,30}}{_SECRET_WORD}\s+){_VALUE}",
         r"(?i)([?&](?:key|sig|auth|pwd)=)[^\s\"'&]+",
         r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
         r"((?:\s-u|--user)[ =]?[\"']?[^\s:]{1,100}:)[^\s\"']+",

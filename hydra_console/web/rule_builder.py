@@ -41,12 +41,12 @@ class RuleBuilder(forms.Form):
     limit = forms.FloatField(label="Ask once past", min_value=0, required=False)
     sum = _typed("In the total of", list="fields", placeholder="calls")
     seconds = forms.TypedChoiceField(
-        label="In any", choices=list(WINDOWS.items()), coerce=int, required=False, empty_value=DAY
+        label="In any", choices=list(WINDOWS.items()), coerce=int, required=False
     )
     title = _typed("Title in the inbox", "Braces hold a field: Refund ${amount} on {order}.")
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options)
         for row in range(ROWS):
             of = f"of condition {row + 1}"
             self.fields[f"field{row}"] = _typed(f"Field {of}", list="fields", placeholder="field")
@@ -109,5 +109,5 @@ class RuleBuilder(forms.Form):
         return {
             **({"sum": field_as_cel(field)} if field else {}),
             "limit": int(limit) if limit.is_integer() else limit,
-            "seconds": self.cleaned_data["seconds"],
+            "seconds": self.cleaned_data["seconds"] or DAY,
         }

@@ -76,6 +76,7 @@ def with_rule(text: str, rule: dict[str, Any], titles: dict[str, str]) -> str:
 def _appended(text: str, key: str, value: Any) -> str:
     lines = text.splitlines()
     root = yaml.compose(text, yaml.SafeLoader)
+    assert root is not None
     node = next((node for name, node in root.value if name.value == key), None)
     if node is None:
         at, indent = len(lines) + 1, 2

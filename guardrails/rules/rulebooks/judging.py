@@ -172,4 +172,4 @@ def _pending(asked: str, demands: list[Demand], matched: tuple[Rule, ...]) -> Ju
     causes = dict.fromkeys(each.words for each in demands)
     reason = f"{asked} needs approval: {'; '.join(causes)}."
     first = demands[0].rule
-    return Judgement(Answer.PENDING, reason, first and first.name, tuple(demands), matched)
+    return Judgement(Answer.PENDING, reason, first.name if first else None, tuple(demands), matched)

@@ -54,7 +54,7 @@ class RuleShape(Shape):
     name: Annotated[str, _line("A rule's name")]
     action: list[ActionName] = Field(min_length=1, max_length=100)
     when: Condition = ""
-    then: Then = Field(default=None)  # type: ignore[assignment]
+    then: Then = Field(default=None)  # type: ignore[arg-type]
     level: Level = "SUPERVISED"
     budget: BudgetShape = Field(default=None)  # type: ignore[assignment]
     approvals: int = Field(1, ge=1, le=10)
@@ -130,11 +130,11 @@ def _rule(document: Document, position: int, teams: Collection[str] | None) -> R
             raise document.refusal([*at, key], cause)
     if shape.team and teams is not None and shape.team not in teams:
         raise document.refusal([*at, "team"], f"Unknown team: no team is called '{shape.team}'.")
-    budget = shape.budget and Budget(
-        Decimal(repr(shape.budget.limit).removesuffix(".0")),
-        shape.budget.seconds,
-        _expression(document, [*at, "budget", "sum"], shape.budget.sum),
-    )
+    budget = None
+    if shape.budget:
+        limit = Decimal(repr(shape.budget.limit).removesuffix(".0"))
+        total = _expression(document, [*at, "budget", "sum"], shape.budget.sum)
+        budget = Budget(limit, shape.budget.seconds, total)
     return Rule(
         name=shape.name,
         actions=tuple(shape.action),

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -9,6 +11,8 @@ from guardrails.rules.masking import MASK, is_secret_name, masked, spelt_out
 
 PLACEHOLDER = re.compile(r"\{([\w-]+(?:\.[\w-]+)*)\}")
 FIELDS_SHOWN = 4
+MOST_VALUES = 25  # that are read inside one field
+CHARACTERS_A_VALUE = 10
 LONGEST_VALUE = 120  # each is cut by itself, so that a long one cannot push another out of view
 LONGEST_UNTEMPLATED = 60
 
@@ -52,29 +56,34 @@ def _shown(name: str, value: Any, longest: int) -> str:
     if is_secret_name(name):
         return MASK
     if not isinstance(value, str):
-        value = json.dumps(_without_secrets(value, depth=4), ensure_ascii=False)
+        value = json.dumps(_without_secrets(value, iter(range(MOST_VALUES))), ensure_ascii=False)
     text = spelt_out(masked(value))
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
-def _without_secrets(value: Any, depth: int) -> Any:
-    """Masks each text before JSON escapes its quotes, which would hide it from the patterns."""
-    if isinstance(value, str):
-        return masked(value)
-    if not isinstance(value, list | dict):
-        return value
-    if not depth:
+def _without_secrets(value: Any, allowance: Iterator[int]) -> Any:
+    """Masks each text before JSON escapes its quotes, which would hide it from the patterns.
+
+    Each value at any depth uses up one item of `allowance`, and a long text more. That bounds the
+    work, which is done while other writers wait.
+    """
+    if next(allowance, None) is None:
         return "…"
     if isinstance(value, list):
-        items = value[:30]
+        items = value[:MOST_VALUES]
         return [
-            MASK if _is_secret_option(before) else _without_secrets(item, depth - 1)
+            MASK if _is_secret_option(before) else _without_secrets(item, allowance)
             for before, item in zip([None, *items], items, strict=False)
         ]
-    return {
-        name: MASK if is_secret_name(name) else _without_secrets(item, depth - 1)
-        for name, item in islice(value.items(), 30)
-    }
+    if isinstance(value, dict):
+        return {
+            name: MASK if is_secret_name(name) else _without_secrets(item, allowance)
+            for name, item in islice(value.items(), MOST_VALUES)
+        }
+    if isinstance(value, str):
+        deque(islice(allowance, len(value) // CHARACTERS_A_VALUE), maxlen=0)
+        return masked(value)
+    return value
 
 
 def _is_secret_option(item: Any) -> bool:

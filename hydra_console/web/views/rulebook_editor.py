@@ -3,9 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.urls import reverse
 
@@ -56,8 +56,8 @@ class _Editor(ServiceForm[Subject]):
     @cached_property
     def example(self) -> Action | None:
         """The request that a rule is being made from."""
-        with suppress(ValidationError):
-            return Action.objects.filter(id=self.request.GET.get("like")).first()
+        with suppress(ValueError):
+            return Action.objects.filter(id=UUID(self.request.GET.get("like", ""))).first()
         return None
 
     @cached_property
