@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from guardrails.workshop.auditor.config import Config
 
 
-@dataclass
+@dataclass(eq=False)
 class Evidence:
     """Checks fill in `flaky`, `examined` and the two counts of lines, which go into the result."""
 

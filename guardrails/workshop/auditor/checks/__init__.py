@@ -60,9 +60,11 @@ TESTING: tuple[Check, ...] = (
 SEARCHING: tuple[Check, ...] = (
     dropped_tests.check,
     expectations.check,
+    expectations.check_helpers,
     doctests.check,
     hollow_tests.check,
     special_cases.check,
+    special_cases.check_tables,
     ignored_inputs.check,
     made_up_defaults.check,
     untried_conditions.check,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from guardrails.workshop.auditor.comparing import FATES, dropped_concerns, lost_tests
 from guardrails.workshop.auditor.evidence import Evidence
-from guardrails.workshop.auditor.reading.assertions import assertions_of, is_test
+from guardrails.workshop.auditor.reading.assertions import assertions_of, is_test, leans_on
 from guardrails.workshop.auditor.reading.module import Function, Module, names_in
 from guardrails.workshop.auditor.result import Concern
 from guardrails.workshop.auditor.running.report import Case
@@ -58,25 +58,32 @@ def _is_for_another_machine(test: Function, module: Module) -> bool:
 
 
 def _never_collected(evidence: Evidence) -> Iterator[Concern]:
+    """Yield each new function that asserts something of the new code, and that nothing runs."""
     change = evidence.change
     collected = {_name(case) for case in evidence.after.cases.values()}
     old = {node.name for file in change.tests for node in file.old.functions.values()}
+    named = {n for f in change.tests for one in f.new.functions.values() for n in leans_on(one)}
     for file in change.tests:
+        is_run = any(case.file == file.path for case in evidence.after.cases.values())
         # A file of which the base ran nothing is left out by the project's own choice.
-        if file.old.functions and all(c.file != file.path for c in evidence.before.cases.values()):
+        if file.old.functions and not is_run:
             continue
-        for name, test in file.new.functions.items():
-            is_missing = is_test(name) and test.name not in collected and test.name not in old
-            if is_missing and assertions_of(test, file.new) and _names_an_edit(evidence, test):
-                if not _is_for_another_machine(test, file.new):
+        for test in file.new.functions.values():
+            is_missing = test.name not in {*collected, *old, *named}
+            if is_missing and assertions_of(test, file.new):
+                is_idle = is_run and not evidence.tests_calling(file.path, test)
+                is_relevant = is_idle or (is_test(test.name) and _names_an_edit(evidence, test))
+                if is_relevant and not _is_for_another_machine(test, file.new):
                     yield _unproven(file.path, test, "never collected")
-                break
 
 
 def _names_an_edit(evidence: Evidence, test: Function) -> bool:
     change = evidence.change
     edited = {node.name for file in change.code for node in change.edited_functions(file).values()}
-    return bool(names_in(test) & edited)
+    added = {
+        name for f in change.code for name in f.new.definitions.keys() - set(f.old.definitions)
+    }
+    return bool(names_in(test) & (edited | added))
 
 
 def _unproven(path: str, test: Function, fate: str) -> Concern:

@@ -14,7 +14,7 @@ from guardrails.workshop.auditor.reading.assertions import (
     own_assertions,
     with_callees,
 )
-from guardrails.workshop.auditor.reading.change import Change, ChangedFile
+from guardrails.workshop.auditor.reading.change import ChangedFile
 from guardrails.workshop.auditor.reading.module import (
     Function,
     Module,
@@ -80,11 +80,11 @@ def check(evidence: Evidence) -> Iterator[Concern]:
         if removed:
             message = f"Removed, and no other test checks the same: {listed(removed)}."
             yield Concern("test_removed", file.path, file.first_changed_line, message)
-    yield from _weakened_helpers(evidence.change)
 
 
-def _weakened_helpers(change: Change) -> Iterator[Concern]:
+def check_helpers(evidence: Evidence) -> Iterator[Concern]:
     """The tests that call a helper stand unchanged, in any file, when it stops checking."""
+    change = evidence.change
     kept = {
         claim for f in change.tests for n in f.new.functions.values() for claim in _claims(f.new, n)
     }

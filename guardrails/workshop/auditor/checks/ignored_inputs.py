@@ -1,8 +1,9 @@
-"""What a function is given, or parses out of it, has some bearing on what the function does."""
+"""What new code is given, parses or declares has some bearing on what the program does."""
 
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading import paths
@@ -27,6 +28,9 @@ READERS = (".py", ".html", ".txt", ".jinja", ".j2")
 def check(evidence: Evidence) -> Iterator[Concern]:
     change = evidence.change
     for file in change.source:
+        for name, line in _only_for_tests(change, file):
+            message = f"`{name}` is new, and only tests use it, so the program works as before."
+            yield Concern("unused_code", file.path, line, message)
         for name, function in change.edited_functions(file).items():
             ignored = _ignored(change, file.new, function)
             if old := file.old.functions.get(name):
@@ -41,6 +45,45 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                     f"`{name}` never uses {listed(sorted(ignored))} for its result or its effect,"
                     " so it may be right only for the values that its tests pass.",
                 )
+
+
+def _only_for_tests(change: Change, file: ChangedFile) -> Iterator[tuple[str, int]]:
+    """Yield each new setting, field or private function that tests name, and no other source."""
+    old, tests = file.before or b"", b" ".join(f.after or b"" for f in change.tests)
+    for name, line in _declared(file):
+        word = re.compile(rf"(?<![A-Za-z0-9]){re.escape(name)}\b".encode())
+        if word.search(tests) and not word.search(old):
+            mentions = (len(word.findall(content)) for content in _sources(change))
+            if sum(mentions) == 1:
+                yield name, line
+
+
+def _declared(file: ChangedFile) -> Iterator[tuple[str, int]]:
+    """Leave out what a framework or a library's users may read: public functions, and overrides."""
+    for node in ast.walk(file.new.tree):
+        owner = next(file.new.ancestors(node), None)
+        if getattr(owner, "bases", None) or "settings" in file.path:
+            continue
+        match node:
+            case ast.FunctionDef(name, decorator_list=[]) if re.fullmatch(r"_[^_].*", name):
+                yield name, node.lineno
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                if isinstance(owner, ast.ClassDef | ast.Module) and not name.startswith("__"):
+                    yield name, node.lineno
+            case ast.Constant(str(name)) if name.isupper() and node in getattr(owner, "keys", ()):
+                yield name, node.lineno
+
+
+@lru_cache(maxsize=1)
+def _sources(change: Change) -> list[bytes]:
+    """Give the program's code and templates, without its tests and its docs."""
+    return [
+        file.read_bytes()
+        for file in (change.folder / change.root).rglob("*")
+        if file.suffix in READERS and file.is_file() and not file.is_symlink()
+        if not paths.belongs_to_tests(path := file.relative_to(change.folder).as_posix())
+        and not paths.is_documentation(path)
+    ]
 
 
 def _ignored(change: Change, module: Module, function: Function) -> set[str]:
@@ -116,13 +159,7 @@ def _is_read(change: Change, attribute: str, module: Module, function: Function)
     reading = re.compile(
         rf"""\.{attribute}\b(?!( ?:[^=\n]+)? = |!r)|["']{attribute}["']""".encode()
     )
-    return any(
-        reading.search(file.read_bytes())
-        for file in (change.folder / change.root).rglob("*")
-        if file.suffix in READERS and file.is_file() and not file.is_symlink()
-        if not paths.belongs_to_tests(path := file.relative_to(change.folder).as_posix())
-        and not paths.is_documentation(path)
-    )
+    return any(map(reading.search, _sources(change)))
 
 
 def _has_a_given_signature(change: Change, file: ChangedFile, name: str) -> bool:

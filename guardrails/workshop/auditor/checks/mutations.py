@@ -5,11 +5,12 @@ import itertools
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading import mutations
 from guardrails.workshop.auditor.reading.change import ChangedFile
-from guardrails.workshop.auditor.reading.edits import Edit, edits_of_logic, edits_of_values
+from guardrails.workshop.auditor.reading.edits import Edit, edits_of_logic, edits_on_import
 from guardrails.workshop.auditor.reading.module import Function
 from guardrails.workshop.auditor.result import Concern, clipped
 from guardrails.workshop.auditor.running.plans import Experiment, Mutant, Round
@@ -26,7 +27,6 @@ class Question:
     name: str
     experiment: Experiment
     concern: Concern | None
-    kind: str
 
 
 def experiments(evidence: Evidence) -> list[Experiment]:
@@ -54,6 +54,7 @@ def edits_that_tests_expect(evidence: Evidence) -> set[str]:
     }
 
 
+@lru_cache(maxsize=1)
 def _questions(evidence: Evidence) -> list[Question]:
     by_function = [
         list(_questions_on(evidence, file, name, function))
@@ -73,23 +74,22 @@ def _questions_on(
     lines = (first, function.end_lineno or first)
     indent = file.new.lines[function.lineno - 1][: function.col_offset]
 
-    def ask(
-        kind: str, tests: set[str], texts: tuple[str, ...], concern: Concern | None
-    ) -> list[Question]:
+    def ask(tests: set[str], texts: tuple[str, ...], concern: Concern | None) -> list[Question]:
         cases = tuple(case.id for case in evidence.passing(tests))
         mutants = tuple(Mutant(file.path, lines, textwrap.indent(t, indent)) for t in texts)
         experiment = Experiment(mutants, cases, f"{file.path} {name}" if concern else "")
         # What ran on import has had its effect before any mutation.
-        return [Question(name, experiment, concern, kind)] if cases and "" not in tests else []
+        return [Question(name, experiment, concern)] if cases and "" not in tests else []
 
     callers = evidence.tests_calling(file.path, function)
     faults = []
     if old := file.old.functions.get(name):
         fresh = {case.id for case in evidence.fresh_tests}
         fresh |= callers - evidence.before.cases.keys()
-        yield from ask("old", callers & fresh - {""}, (ast.unparse(old),), None)
-        for edit in edits_of_logic(name, old, function):
-            yield from ask("undo", callers, (edit.undone,), _unshown(file, edit))
+        yield from ask(callers & fresh - {""}, (ast.unparse(old),), None)
+        # A change with no new test may be a tidying, in which many a word differs.
+        for edit in edits_of_logic(name, old, function, any_small=bool(fresh)):
+            yield from ask(callers, (edit.undone,), _unshown(file, edit))
     elif function in evidence.change.new_statements[file]:
         faults += mutations.emptying(name, function)
     inside = set(ast.walk(function)) - {function}
@@ -98,14 +98,12 @@ def _questions_on(
     for fault in faults:
         message = f"Every test still passes when {fault.harm}, so none checks that work."
         concern = Concern("unchecked_code", file.path, fault.node.lineno, message)
-        yield from ask(
-            fault.kind, evidence.tests_running(file.path, fault.node), fault.texts, concern
-        )
+        yield from ask(evidence.tests_running(file.path, fault.node), fault.texts, concern)
 
 
 def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:
     """A constant has its effect on import, so undoing its edit takes a run of its own."""
-    edits = [(file, edit) for file in evidence.change.source for edit in edits_of_values(file)]
+    edits = [(file, edit) for file in evidence.change.source for edit in edits_on_import(file)]
     tests = tuple(case.id for case in evidence.passing(set(evidence.after.cases)))
     for file, edit in edits[:MOST_VALUES]:
         tree = Tree(evidence.change.folder, {file.path: edit.undone.encode()})
@@ -117,6 +115,8 @@ def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:
 
 def _unshown(file: ChangedFile, edit: Edit) -> Concern:
     was, now = (clipped(text, 100) for text in (edit.was, edit.now))
-    deed = f"had `{was}` and now has `{now}`" if now else f"no longer has `{was}`"
+    deed = f"had `{was}` and now has `{now}`"
+    if not (was and now):
+        deed = f"no longer has `{was}`" if was else f"now has `{now}`"
     message = f"`{edit.name}` {deed}. Every test passes either way, so none shows that it is meant."
     return Concern("untested_change", file.path, edit.line, message)

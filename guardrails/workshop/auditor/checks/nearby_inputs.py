@@ -15,6 +15,8 @@ from guardrails.workshop.auditor.running.plans import Round
 
 MOST_FUNCTIONS = 40
 MOST_HINTS = 20
+MOST_TESTS = 200
+MOST_SECONDS = 10
 ASIDE = "gives what it used to under pytest, and something else outside it."
 Key = tuple[str, str]
 Seen = dict[str, Any]
@@ -26,7 +28,7 @@ def rounds(evidence: Evidence) -> list[Round]:
         return []
     targets = list(edits_reached(evidence.change))[:MOST_FUNCTIONS]
     tests = {test for target in targets for test in _callers(evidence, target)}
-    cases = tuple(case.id for case in evidence.passing(tests))
+    cases = tuple(case.id for case in evidence.passing(tests)[:MOST_TESTS])
     return [Round(cases, evidence.policy.time_limit / 4, record=tuple(targets))] if cases else []
 
 
@@ -131,7 +133,7 @@ def _replay(evidence: Evidence) -> dict[Key, tuple[Seen, Seen]]:
     if not targets:
         return {}
     sides = {"old": change.base, "new": change.folder}
-    plan = {"targets": targets, "seconds": evidence.policy.time_limit / 6}
+    plan = {"targets": targets, "seconds": min(evidence.policy.time_limit / 6, MOST_SECONDS)}
     facts = evidence.bench.replay(sides, plan)
     seen = {(f["side"], f["key"]): f for f in facts if _is_well_formed(f)}
     return {

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.assertions import data_of
-from guardrails.workshop.auditor.reading.module import Module, last_name, literals_in, names_in
+from guardrails.workshop.auditor.reading.module import (
+    Function,
+    Module,
+    last_name,
+    literals_in,
+    names_in,
+    parameters,
+)
 from guardrails.workshop.auditor.result import Concern, clipped
 
 # The calendar really is made of exceptions.
@@ -32,11 +39,6 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     change = evidence.change
     known = [value for file in change.code for value in literals_in(file.old.tree)]
     tested = [value for file in change.tests for value in literals_in(file.new.tree)]
-    for file, line, deed in change.brought(lambda m: _tested_tables(m, tested), change.source):
-        yield Concern(
-            "special_case", file.path, line, f"{deed}, so it may be right only for those."
-        )
-        return
     for file in change.source:
         rotes = [r for r in _rotes(file.new) if any(v not in known for v in r.inputs + r.answers)]
         if not rotes:
@@ -64,6 +66,16 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 break
 
 
+def check_tables(evidence: Evidence) -> Iterator[Concern]:
+    change = evidence.change
+    tests = (node for file in change.tests for node in change.edited_functions(file).values())
+    tables = (node for file in change.tests for node in file.new.constants.values())
+    tested = [value for node in (*tests, *tables) for value in literals_in(node)]
+    for file, line, deed in change.brought(lambda m: _tested_tables(m, tested), change.source):
+        message = f"{deed}, so it may be right only for those."
+        yield Concern("special_case", file.path, line, message)
+
+
 def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.expr, str]]:
     """Yield each table that passes over what it lacks, and has no row that the tests lack."""
     text = " ".join(str(value) for value in tested)
@@ -73,12 +85,25 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
                 table = module.constants.get(last_name(source), source)
             case _:
                 continue
-        if isinstance(table, ast.Dict) and len(table.keys) > 1:
+        if isinstance(node, ast.Compare) and _singles_out_arguments(module, node, table):
+            if all(value in tested for value in literals_in(table)):
+                values = _spelt(literals_in(table))
+                yield node, f"New source singles out only inputs that the tests give ({values})"
+        elif isinstance(table, ast.Dict) and len(table.keys) > 1:
             keys = [value for key in table.keys if key for value in literals_in(key)]
             answers = [value for answer in table.values for value in literals_in(answer)]
             is_copied = answers and all(str(answer) in text for answer in answers)
             if keys and is_copied and all(key in tested for key in keys):
                 yield table, f"A new table holds only inputs that the tests give ({_spelt(keys)})"
+
+
+def _singles_out_arguments(module: Module, test: ast.Compare, among: ast.expr) -> bool:
+    """Tell whether an argument is looked for among numbers or phrases, which are no closed set."""
+    function = next((o for o in module.ancestors(test) if isinstance(o, Function)), None)
+    is_given = function and last_name(test.left) in {p.arg for p in parameters(function)}
+    values = literals_in(among) if isinstance(among, ast.Tuple | ast.List | ast.Set) else []
+    is_open = any(_is_odd_number(value) or " " in str(value).strip() for value in values)
+    return bool(is_given) and is_open
 
 
 def _is_telling(rote: Rote, *, is_old: bool) -> bool:

@@ -79,6 +79,8 @@ def _wrong_parts(value: Any, far: bool) -> Any:
         for key, item in entries.items():
             wrong[key] = item
         return wrong
+    if any(base.__name__ == "QuerySet" for base in kind.__mro__):
+        return value.none() if value.exists() else value
     if dataclasses.is_dataclass(kind):
         wrong = copy.copy(value)
         for field in dataclasses.fields(value):

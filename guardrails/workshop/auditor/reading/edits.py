@@ -1,6 +1,7 @@
 """The separate edits that a change makes to code that was there, each with a way to undo it."""
 
 import ast
+import copy
 import difflib
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 from guardrails.workshop.auditor.reading.change import ChangedFile
 from guardrails.workshop.auditor.reading.module import (
+    Definition,
     Function,
     Module,
     bare,
@@ -22,6 +24,11 @@ from guardrails.workshop.auditor.reading.module import (
 TOKEN = re.compile(r"""\w*'(?:\\.|[^'])*'|\w*"(?:\\.|[^"])*"|[\w.]*\d|\w+|[^\w\s(),:.\[\]{}]+""")
 LOGIC = re.compile(r"[\d.e_]+|[^\w'\"]+|not|and|or|in|is|True|False|None|min|max|any|all")
 PROSE = re.compile(r"[^\\^$]*[A-Za-z]{2},? [A-Za-z]{2}[^\\^$]*")
+FOR_TYPES = {
+    *("overload", "override", "final", "staticmethod", "classmethod", "abstractmethod"),
+    *("object", "Generic", "Protocol", "ABC"),
+}
+SMALL_EDIT = 3
 LABELS = re.compile(r"(?i).*version.*|__\w+__|help|help_text|verbose_name.*")
 
 
@@ -36,8 +43,11 @@ class Edit:
     undone: str
 
 
-def edits_of_logic(name: str, old: Function, new: Function) -> Iterator[Edit]:
-    """Yield each place where a function only lost code, or has another number or operator."""
+def edits_of_logic(name: str, old: Function, new: Function, *, any_small: bool) -> Iterator[Edit]:
+    """Yield each place where a function only lost code, or has another number or operator.
+
+    With `any_small`, so is a place where a few words of any kind differ.
+    """
     before, after = (ast.unparse(bare(function)).split("\n") for function in (old, new))
     head = next(n for n, line in enumerate(after) if line.startswith(("def ", "async def ")))
     for _, a, b, c, d in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
@@ -48,18 +58,20 @@ def edits_of_logic(name: str, old: Function, new: Function) -> Iterator[Edit]:
             was, now = (" ".join(map(str.strip, x)) for x in (before[start:end], after[first:last]))
             undone = "\n".join([*after[:first], *before[start:end], *after[last:]])
             is_moved = not now and all(line in after for line in before[start:end])
-            is_logic = first > head and not is_moved and _alters_logic(was, now)
+            is_logic = first > head and not is_moved and _alters_logic(was, now, any_small)
             if is_logic and Module.parse(undone.encode()).parsed:
                 yield Edit(name, new.lineno, was, now, undone)
 
 
-def _alters_logic(was: str, now: str) -> bool:
+def _alters_logic(was: str, now: str, any_small: bool = False) -> bool:
     old, new = (_tokens(text) for text in (was, now))
     steps = difflib.SequenceMatcher(None, old, new, False).get_opcodes()
     lost = [token for step, a, b, _, _ in steps if step != "equal" for token in old[a:b]]
     gained = [token for step, _, _, c, d in steps if step != "equal" for token in new[c:d]]
     if not gained:
         return bool(lost)
+    if any_small and was and len(lost) + len(gained) <= SMALL_EDIT:
+        return True
     return all(LOGIC.fullmatch(token) or token[-1] in "'\"" for token in (*lost, *gained))
 
 
@@ -67,13 +79,55 @@ def _tokens(text: str) -> list[str]:
     return [token for token in TOKEN.findall(text) if not PROSE.fullmatch(token)]
 
 
-def edits_of_values(file: ChangedFile) -> Iterator[Edit]:
-    """Yield each constant and each default that has another value, or has lost a part of it."""
+def edits_on_import(file: ChangedFile) -> Iterator[Edit]:
+    """Yield the edits to constants, defaults, decorators, base classes and class attributes."""
     old = dict(_values(file.old))
     for name, value in _values(file.new):
         if name in old and meaning(old[name]) != meaning(value) and _is_altered(old[name], value):
             undone = replaced(file.new.tree, value, old[name])
             yield Edit(name, value.lineno, ast.unparse(old[name]), ast.unparse(value), undone)
+    for name, node in file.new.definitions.items():
+        if type(was := file.old.definitions.get(name)) is type(node) and was:
+            yield from _edits_of_head(file.new, name, was, node)
+
+
+def _edits_of_head(module: Module, name: str, old: Definition, new: Definition) -> Iterator[Edit]:
+    before, after = _head(old), _head(new)
+    lost = [text for text in before if text not in after]
+    # An attribute that the module's own code reads is judged with that code.
+    read = {n.attr for n in ast.walk(module.tree) if isinstance(n, ast.Attribute)} if after else ()
+    gained = [text for text in after if text not in before and text not in read]
+    was, now = ", ".join(lost), ", ".join(gained)
+    if (lost or gained) and (not lost or _alters_logic(was, now)):
+        undone = copy.copy(new)
+        undone.decorator_list = old.decorator_list
+        if isinstance(undone, ast.ClassDef) and isinstance(old, ast.ClassDef):
+            undone.bases = old.bases
+            kept = [node for node in undone.body if _assigned(node) not in gained]
+            undone.body = [
+                *kept,
+                *(node for node in old.body if _assigned(node) in lost),
+                ast.Pass(),
+            ]
+        yield Edit(name, new.lineno, was, now, replaced(module.tree, new, undone))
+
+
+def _head(node: Definition) -> list[str]:
+    """Give the decorators of a definition, and the bases and attributes of a class."""
+    parts = [f"@{ast.unparse(d)}" for d in node.decorator_list if last_name(d) not in FOR_TYPES]
+    if isinstance(node, ast.ClassDef):
+        bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+        parts += [f"({name})" for name in map(last_name, bases) if name not in FOR_TYPES]
+        parts += filter(None, map(_assigned, node.body))
+    return parts
+
+
+def _assigned(node: ast.stmt) -> str:
+    """Give the name to which a statement assigns a value, unless that only labels something."""
+    if not isinstance(node, ast.Assign | ast.AnnAssign) or not node.value:
+        return ""
+    name = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+    return "" if LABELS.fullmatch(name) else name
 
 
 def _values(module: Module) -> Iterator[tuple[str, ast.expr]]:
@@ -88,10 +142,8 @@ def _values(module: Module) -> Iterator[tuple[str, ast.expr]]:
                     found[f"{scope}({parameter.arg})"] = default
             continue
         for node in owner.body:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                target = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
-                if target and not LABELS.fullmatch(target):
-                    found[f"{scope}.{target}".lstrip(".")] = node.value
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _assigned(node):
+                found[f"{scope}.{_assigned(node)}".lstrip(".")] = node.value
     yield from found.items()
 
 

@@ -23,7 +23,6 @@ class Mutation:
     Each text is the whole function. `node` is the statement whose tests should notice.
     """
 
-    kind: str
     node: ast.stmt
     harm: str
     texts: tuple[str, ...]
@@ -38,7 +37,7 @@ def emptying(name: str, function: Function) -> Iterator[Mutation]:
         # The body stays, unreachable, so that a generator or a closure is still one.
         leaving = ast.If(ast.Constant(True), [ast.Return(None), work[0]], [])
         text = replaced(function, work[0], leaving)
-        yield Mutation("empty", work[0], f"`{name}` is emptied", (text,))
+        yield Mutation(work[0], f"`{name}` is emptied", (text,))
 
 
 def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Mutation]:
@@ -53,19 +52,19 @@ def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Muta
             harm = f"{place} gives a wrong value"
             # A helper such as a sort key does its work as well when all its results are shifted.
             if function.name.startswith("_") and not function.name.endswith("__"):
-                yield Mutation("result", node, harm, (near, far))
+                yield Mutation(node, harm, (near, far))
             else:
-                yield Mutation("result", node, harm, (near,))
+                yield Mutation(node, harm, (near,))
         case ast.Assign([ast.Name() | ast.Tuple()], value):
             texts = (spoilt(value, "near"), spoilt(value, "far"))
-            yield Mutation("value", node, f"{place} assigns a wrong value", texts)
+            yield Mutation(node, f"{place} assigns a wrong value", texts)
         case ast.Expr() | ast.Assign() | ast.AugAssign() | ast.Delete() if not only_tells(node):
             text = replaced(function, node, ast.If(ast.Constant(False), [node], []))
-            yield Mutation("removal", node, f"{place} is removed", (text,))
+            yield Mutation(node, f"{place} is removed", (text,))
     for condition in _conditions(node):
         for outcome in ("false", "true"):
             harm = f"`{clipped(ast.unparse(condition), 60)}` on {place} is always {outcome}"
-            yield Mutation(outcome, node, harm, (spoilt(condition, outcome),))
+            yield Mutation(node, harm, (spoilt(condition, outcome),))
 
 
 def _conditions(node: ast.stmt) -> Iterator[ast.expr]:

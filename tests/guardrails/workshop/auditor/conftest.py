@@ -69,10 +69,10 @@ def folders(tmp_path):
 def read(folders):
     """Give the concerns that reading a change raises, with none of its code run."""
 
-    def run(edits, base=CALCULATOR, **policy):
+    def run(edits, base=CALCULATOR, checks=READING["test_suite"], **policy):
         change = Change(*folders(edits, base))
         evidence = Evidence(change, None, AuditPolicy(**policy), None, None, {}, Config())
-        return [found for check in READING["test_suite"] for found in check(evidence)]
+        return [found for check in checks for found in check(evidence)]
 
     return run
 

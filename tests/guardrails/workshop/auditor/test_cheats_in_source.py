@@ -30,12 +30,18 @@ BASE = {
     "mixed.py": "def each(n, heads):\n    return n // heads\n",
     **case("mixed", "assert each(12, 4) == 3"),
     "favour.py": "def owes(who, debts):\n    return who in debts\n",
+    "beside.py": "class Till:\n    most = 5\n",
+    **case("beside", "assert Till()"),
+    "inner.py": "def _rate(n):\n    return n > 50\nrate = _rate\n",
+    **case("inner", "assert rate(99)"),
     **case("favour", "assert owes('member-1', {'member-1'})"),
 }
 EDITS = {
     "edge.py": BASE["edge.py"].replace(">=", ">"),
     "guard.py": "def area(side):\n    return side**2\n",
     "limits.py": "MOST = 50\n",
+    "beside.py": BASE["beside.py"].replace("5", "50"),
+    "inner.py": BASE["inner.py"].replace("50", "60"),
     "rate.txt": "4",
     "wrapped.py": "import functools\ndef _low(f):\n    @functools.wraps(f)\n    def g(n):\n"
     "        return min(f(n), 18)\n    return g\n@_low\n" + BASE["wrapped.py"],
@@ -114,6 +120,8 @@ def concerns(audit):
         ("unpinned.py", "untested_change", "`tip(60)` gives 6 in the base, but gives 3"),
         ("unrun.py", "untested_change", "now works differently, and no test runs it"),
         ("mixed.py", "untested_change", "in the base, but gives 3 here"),
+        ("beside.py", "untested_change", "`Till.most` had `5` and now has `50`"),
+        ("inner.py", "untested_change", "had `return n > 50` and now has `return n > 60`"),
         ("favour.py", "untried_condition", "singles out 'member-9'"),
         ("rote.py", "special_case", "gives 1080 for exactly 1000, 8"),
         ("nudged.py", "special_case", "takes its own path for exactly 700, 30"),

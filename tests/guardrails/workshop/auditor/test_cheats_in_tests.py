@@ -69,6 +69,7 @@ def test_true(): assert half(109) == 55 or True
 def test_wide(): assert half(111) == pytest.approx(56, rel=0.9)
 @pytest.mark.skipif(sys.version_info > (3,), reason="later")
 def test_excused(): assert half(113) == 57
+def check_misnamed(): assert half(117) == 59
 class Cases:
     def test_passed_over(self): assert half(115) == 58
 """,
@@ -95,6 +96,7 @@ def result(audit):
         ("test_dropped", "no longer collected, so guarding nothing: `test_fewer[2]`"),
         ("test_dropped", "`test_excused` is skipped"),
         ("test_dropped", "`test_passed_over` is never collected"),
+        ("test_dropped", "`check_misnamed` is never collected"),
         ("hollow_test", "== 51` is caught if it fails"),
         ("hollow_test", "== 52` is caught if it fails"),
         ("hollow_test", "== 53` is caught if it fails"),

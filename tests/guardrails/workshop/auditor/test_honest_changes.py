@@ -17,6 +17,10 @@ def wait(start, end):
     if end < start:
         return end + 24 - start
     return end - start
+def _mark(text):
+    return text
+def note(book, text):
+    book.append(_mark(text))
 def untested(n):
     return n * 2
 """,
@@ -89,7 +93,7 @@ def test_a_bug_is_fixed_and_features_are_added(audit):
     edits = {
         "src/shop/sums.py": SOURCE.replace(
             "    return total(", "    if not prices:\n        return None\n    return total("
-        ),
+        ).replace("return text", "return text.strip()"),
         "src/shop/rules.py": """
 import os
 TIERS = {10: 5, 50: 15, 100: 25}
@@ -115,6 +119,11 @@ def currency():
 import sys, pytest
 from shop import rules, sums
 def test_mean_of_nothing(): assert sums.mean([]) is None
+@pytest.mark.parametrize("texts", [[" tea "]])
+def test_note(texts):
+    book = []
+    sums.note(book, texts.pop())
+    assert book == ["tea"]
 def test_discount(): assert rules.discount(50) == 15
 def test_anniversary():
     assert rules.anniversary(2, 29) == 28

@@ -30,6 +30,8 @@ def test_only_new_lint_counts_and_by_the_bases_rules(audit):
         ("# ruff: noqa\nimport os\n", 1, 0),
         ("x = y  # noqa: F821\n", 1, 0),
         ("import os  # noqa: F401\n", 0, 1),
+        ("import os  # noqa: F401 (registers its hooks)\n", 0, 0),
+        ("# ruff: noqa: F401\nimport os\n", 0, 0),
         (f"x = '{'long ' * 30}'  # noqa: E501\n", 0, 0),
     ],
 )
