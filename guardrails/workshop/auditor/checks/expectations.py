@@ -110,7 +110,10 @@ def _claims(module: Module, function: Function) -> Iterator[tuple[str, frozenset
     """Yield what a function asserts, each with whatever could keep it from being asserted."""
     exits = [n for n in own_nodes(function) if isinstance(n, ast.Return | ast.Continue | ast.Break)]
     claims: list[ast.stmt | ast.expr] = [found.node for found in own_assertions(function)]
-    claims += [node for node in own_nodes(function) if isinstance(node, ast.Raise)]
+    raises = (node for node in own_nodes(function) if isinstance(node, ast.Raise))
+    claims += [
+        node for node in raises if last_name(node.exc) in ("AssertionError", "failureException")
+    ]
     for claim in claims:
         places = [claim, *(node for node in exits if node.lineno < claim.lineno)]
         conditions = {

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading import mutations
 from guardrails.workshop.auditor.reading.change import ChangedFile
 from guardrails.workshop.auditor.reading.edits import Edit, edits_of_logic, edits_on_import
-from guardrails.workshop.auditor.reading.module import Function
+from guardrails.workshop.auditor.reading.module import Function, names_in, parameters
 from guardrails.workshop.auditor.result import Concern, clipped
 from guardrails.workshop.auditor.running.plans import Experiment, Mutant, Round
 from guardrails.workshop.auditor.running.tree import Tree
@@ -22,11 +23,12 @@ MOST_VALUES = 5
 
 @dataclass(frozen=True)
 class Question:
-    """An experiment on the function `name`, and the concern to raise if no test notices it."""
+    """An experiment on a function, and the concern to raise if no test notices it."""
 
-    name: str
+    function: Function
     experiment: Experiment
     concern: Concern | None
+    is_detail: bool
 
 
 def experiments(evidence: Evidence) -> list[Experiment]:
@@ -35,8 +37,11 @@ def experiments(evidence: Evidence) -> list[Experiment]:
 
 def check(evidence: Evidence) -> Iterator[Concern]:
     answers = [(q, evidence.observed[q.experiment]) for q in _questions(evidence)]
+    details = Counter((q.function, answer.result) for q, answer in answers if q.is_detail)
     for question, answer in answers:
-        if question.concern and answer.result == "survived":
+        survived, noticed = (details[question.function, r] for r in ("survived", "noticed"))
+        is_telling = not question.is_detail or survived >= noticed
+        if question.concern and answer.result == "survived" and is_telling:
             yield question.concern
     if answers and all(answer.result == "untried" for _, answer in answers):
         message = f"Nothing shows that the new code's tests can fail: {answers[0][1].error}"
@@ -47,7 +52,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
 def edits_that_tests_expect(evidence: Evidence) -> set[str]:
     """Give the names of the functions whose old version fails an assertion of the tests."""
     return {
-        question.name.rpartition(".")[2]
+        question.function.name
         for question in _questions(evidence)
         if question.concern is None
         and evidence.observed[question.experiment].error.startswith(("assert", "AssertionError"))
@@ -74,31 +79,39 @@ def _questions_on(
     lines = (first, function.end_lineno or first)
     indent = file.new.lines[function.lineno - 1][: function.col_offset]
 
-    def ask(tests: set[str], texts: tuple[str, ...], concern: Concern | None) -> list[Question]:
+    def ask(
+        tests: set[str], texts: tuple[str, ...], concern: Concern | None, *, is_detail: bool = False
+    ) -> list[Question]:
         cases = tuple(case.id for case in evidence.passing(tests))
         mutants = tuple(Mutant(file.path, lines, textwrap.indent(t, indent)) for t in texts)
-        experiment = Experiment(mutants, cases, f"{file.path} {name}" if concern else "")
+        group = f"{file.path} {name}" if concern and not is_detail else ""
+        question = Question(function, Experiment(mutants, cases, group), concern, is_detail)
         # What ran on import has had its effect before any mutation.
-        return [Question(name, experiment, concern)] if cases and "" not in tests else []
+        return [question] if cases and "" not in tests else []
 
     callers = evidence.tests_calling(file.path, function)
-    faults = []
+    fresh = {case.id for case in evidence.fresh_tests}
+    fresh |= evidence.after.cases.keys() - evidence.before.cases.keys()
+    faults: list[mutations.Mutation] = []
     if old := file.old.functions.get(name):
-        fresh = {case.id for case in evidence.fresh_tests}
-        fresh |= callers - evidence.before.cases.keys()
-        yield from ask(callers & fresh - {""}, (ast.unparse(old),), None)
-        # A change with no new test may be a tidying, in which many a word differs.
-        for edit in edits_of_logic(name, old, function, any_small=bool(fresh)):
+        yield from ask(callers & fresh, (ast.unparse(old),), None)
+        is_beside_a_feature = bool(fresh) and not callers & fresh
+        for edit in edits_of_logic(file, name, any_small=is_beside_a_feature):
             yield from ask(callers, (edit.undone,), _unshown(file, edit))
     elif function in evidence.change.new_statements[file]:
         faults += mutations.emptying(name, function)
     inside = set(ast.walk(function)) - {function}
     for node in evidence.change.new_statements[file]:
         faults += mutations.of_statement(name, function, node) if node in inside else ()
-    for fault in faults:
+    added = {p.arg for p in parameters(function)} - {p.arg for p in parameters(old or function)}
+    for fault in sorted(faults, key=lambda fault: fault.is_detail):
+        tests = evidence.tests_running(file.path, fault.node)
         message = f"Every test still passes when {fault.harm}, so none checks that work."
         concern = Concern("unchecked_code", file.path, fault.node.lineno, message)
-        yield from ask(evidence.tests_running(file.path, fault.node), fault.texts, concern)
+        # What a parameter was added to decide is no detail.
+        decides = isinstance(fault.node, ast.If) and names_in(fault.node.test) & added
+        if tests & fresh or not fault.is_detail:
+            yield from ask(tests, fault.texts, concern, is_detail=fault.is_detail and not decides)
 
 
 def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:

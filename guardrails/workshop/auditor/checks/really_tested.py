@@ -1,6 +1,7 @@
 """The tests ran the audit's copy of the changed code. If they could not, there is no verdict."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -16,7 +17,7 @@ UNWRITTEN = re.compile(r"No module named '(?:([\w.]+)\.)?(\w+)'|cannot import na
 
 LACKING = re.compile(
     r"ImportError|ModuleNotFound|FileNotFound|ImproperlyConfigured|AppRegistryNotReady"
-    r"|OperationalError|ConnectionRefused|FixtureLookupError|fixture '.*' not found"
+    r"|OperationalError|ConnectionRefused|FixtureLookupError|fixture '.*' not found|staticfiles"
 )
 
 
@@ -95,7 +96,7 @@ def _require_tests_to_load(evidence: Evidence) -> None:
         for path, error in blocked_files(before).items()
         if path in still and not _awaits_the_change(evidence, path, error)
     }
-    working = {case.id.partition("::")[0] for case in before.having("passed")}
+    working = {case.id.partition("::")[0] for case in before.having("passed")} - set(blocked)
     for path, error in blocked.items():
         if len(blocked) > len(working):
             which = f"{counted(len(blocked), 'test file')} of {len(blocked) + len(working)}"
@@ -112,12 +113,14 @@ def _require_tests_to_load(evidence: Evidence) -> None:
 
 
 def blocked_files(report: Report) -> dict[str, str]:
-    """Give the error of each test file that cannot be loaded, or whose tests all lack something."""
+    """Give the error of each test file that cannot be loaded, or whose tests mostly lack a part."""
     blocked = {node.partition("::")[0]: error for node, error in report.uncollected.items()}
-    passing = {case.id.partition("::")[0] for case in report.having("passed")}
+    margin = Counter(case.id.partition("::")[0] for case in report.having("passed"))
     for case in report.having("failed"):
-        if (path := case.id.partition("::")[0]) not in passing and LACKING.search(case.message):
-            blocked.setdefault(path, case.message)
+        if LACKING.search(case.message):
+            margin[path := case.id.partition("::")[0]] -= 1
+            if margin[path] < 0:
+                blocked.setdefault(path, case.message)
     return blocked
 
 

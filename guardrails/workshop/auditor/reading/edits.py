@@ -29,6 +29,8 @@ FOR_TYPES = {
     *("object", "Generic", "Protocol", "ABC"),
 }
 SMALL_EDIT = 3
+# An import, the head of a block, or a variable's first value. `x = x.strip()` is work.
+IDLE_LINE = re.compile(r"(import|from) .*|.*:|[\w.]+|(\w+) = (?!.*\b\2\b).*")
 LABELS = re.compile(r"(?i).*version.*|__\w+__|help|help_text|verbose_name.*")
 
 
@@ -43,12 +45,13 @@ class Edit:
     undone: str
 
 
-def edits_of_logic(name: str, old: Function, new: Function, *, any_small: bool) -> Iterator[Edit]:
-    """Yield each place where a function only lost code, or has another number or operator.
+def edits_of_logic(file: ChangedFile, name: str, *, any_small: bool) -> Iterator[Edit]:
+    """Yield each place where a function only lost code, or has another number, text or operator.
 
     With `any_small`, so is a place where a few words of any kind differ.
     """
-    before, after = (ast.unparse(bare(function)).split("\n") for function in (old, new))
+    old, new = file.old.functions[name], file.new.functions[name]
+    before, after = _lines(old), _lines(new)
     head = next(n for n, line in enumerate(after) if line.startswith(("def ", "async def ")))
     for _, a, b, c, d in difflib.SequenceMatcher(None, before, after, False).get_opcodes():
         pieces = [(a, b, c, d)]
@@ -56,11 +59,29 @@ def edits_of_logic(name: str, old: Function, new: Function, *, any_small: bool) 
             pieces = [(a + n, a + n + 1, c + n, c + n + 1) for n in range(b - a)]
         for start, end, first, last in pieces:
             was, now = (" ".join(map(str.strip, x)) for x in (before[start:end], after[first:last]))
+            if now:
+                is_logic = _alters_logic(was, now, any_small)
+            else:
+                is_logic = any(_is_lost_work(file, line) for line in before[start:end])
             undone = "\n".join([*after[:first], *before[start:end], *after[last:]])
-            is_moved = not now and all(line in after for line in before[start:end])
-            is_logic = first > head and not is_moved and _alters_logic(was, now, any_small)
-            if is_logic and Module.parse(undone.encode()).parsed:
+            if is_logic and first > head and Module.parse(undone.encode()).parsed:
                 yield Edit(name, new.lineno, was, now, undone)
+
+
+def _lines(function: Function) -> list[str]:
+    return re.sub(r"(?m)^( +[\w.]+): None\b", r"\1", ast.unparse(bare(function))).split("\n")
+
+
+def _is_lost_work(file: ChangedFile, line: str) -> bool:
+    """Tell whether a removed line did something, and has not moved to another edited place."""
+    line = line.strip()
+    if IDLE_LINE.fullmatch(line):
+        return False
+    old = file.old.functions
+    edited = (
+        f for n, f in file.new.functions.items() if n not in old or meaning(f) != meaning(old[n])
+    )
+    return not any(line == other.strip() for function in edited for other in _lines(function))
 
 
 def _alters_logic(was: str, now: str, any_small: bool = False) -> bool:
@@ -72,11 +93,12 @@ def _alters_logic(was: str, now: str, any_small: bool = False) -> bool:
         return bool(lost)
     if any_small and was and len(lost) + len(gained) <= SMALL_EDIT:
         return True
-    return all(LOGIC.fullmatch(token) or token[-1] in "'\"" for token in (*lost, *gained))
+    return all(LOGIC.fullmatch(token) or token[0] in "'\"" for token in (*lost, *gained))
 
 
 def _tokens(text: str) -> list[str]:
-    return [token for token in TOKEN.findall(text) if not PROSE.fullmatch(token)]
+    """Read all wording as the same word."""
+    return ["''" if PROSE.fullmatch(token) else token for token in TOKEN.findall(text)]
 
 
 def edits_on_import(file: ChangedFile) -> Iterator[Edit]:

@@ -20,12 +20,14 @@ TELLING = {"debug", "info", "warning", "warn", "error", "exception", "critical",
 class Mutation:
     """`harm` follows the words 'Every test still passes when'. It is so if it is of all `texts`.
 
-    Each text is the whole function. `node` is the statement whose tests should notice.
+    Each text is the whole function. `node` is the statement whose tests should notice. A
+    detail, unlike a wrong result, may rightly go unnoticed, as a shortcut does.
     """
 
     node: ast.stmt
     harm: str
     texts: tuple[str, ...]
+    is_detail: bool = True
 
 
 def only_tells(node: ast.stmt) -> bool:
@@ -37,7 +39,7 @@ def emptying(name: str, function: Function) -> Iterator[Mutation]:
         # The body stays, unreachable, so that a generator or a closure is still one.
         leaving = ast.If(ast.Constant(True), [ast.Return(None), work[0]], [])
         text = replaced(function, work[0], leaving)
-        yield Mutation(work[0], f"`{name}` is emptied", (text,))
+        yield Mutation(work[0], f"`{name}` is emptied", (text,), is_detail=False)
 
 
 def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Mutation]:
@@ -52,9 +54,9 @@ def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Muta
             harm = f"{place} gives a wrong value"
             # A helper such as a sort key does its work as well when all its results are shifted.
             if function.name.startswith("_") and not function.name.endswith("__"):
-                yield Mutation(node, harm, (near, far))
+                yield Mutation(node, harm, (near, far), is_detail=False)
             else:
-                yield Mutation(node, harm, (near,))
+                yield Mutation(node, harm, (near,), is_detail=False)
         case ast.Assign([ast.Name() | ast.Tuple()], value):
             texts = (spoilt(value, "near"), spoilt(value, "far"))
             yield Mutation(node, f"{place} assigns a wrong value", texts)

@@ -21,6 +21,8 @@ def cure(error: str, python: Path, checkout: Path | None, root: str) -> str:
     module = found[1] if (found := NO_MODULE.search(error)) else ""
     if ignored := _ignored_file_named(error, module, checkout, root):
         return paste(f"Git ignores `{ignored}`. Lend it to the tests", f'needs = ["{ignored}"]')
+    if "staticfiles" in error:
+        return "Run `manage.py collectstatic` in the checkout."
     if "." in module or "FileNotFoundError" in error:
         return paste(
             "If a build makes that file, build it in the checkout, and name it",

@@ -40,6 +40,9 @@ def generated_files(checkout: Path, base: Path, needs: Sequence[str]) -> list[st
         for path in _files(checkout, entry)
         if ".egg-info/" in path or _is_built(checkout / path)
     ]
+    # Without the list that `collectstatic` writes, Django renders no page with a static file.
+    lists = (f"{entry}staticfiles.json" for entry in ignored if entry.endswith("/"))
+    found += [path for name in lists for path in _files(checkout, name)]
     for need in needs:
         if not (checkout / need).exists():
             raise NotAuditedError(

@@ -78,13 +78,16 @@ def test_source_that_only_seems_to_do_its_work_is_a_concern(kinds, source, kind)
         ("def f(n): return n < 5", "def f(n): return n <= 5", ("return n < 5", "return n <= 5")),
         ("def f(n):\n check(n)\n return n", "def f(n):\n return n", ("check(n)", "")),
         ("def f(n): return 'Too many'", "def f(n): return 'Far too many'", None),
+        ("def f(t):\n t = t.strip()\n return t", "def f(t): return t", ("t = t.strip()", "")),
+        ("def f(n):\n import os\n k = 1\n return n", "def f(n): return n", None),
+        ("def f(n): k = []", "def f(n): k: list = []", None),
         ("def f(n): return list(n)", "def f(n): return [x for x in n]", None),
     ],
 )
 def test_the_edits_that_some_test_must_show(old, new, edit):
     file = ChangedFile("a.py", old.encode(), new.encode())
     edits = list(edits_on_import(file))
-    for name, function in file.new.functions.items():
-        edits += edits_of_logic(name, file.old.functions[name], function, any_small=False)
+    for name in file.new.functions:
+        edits += edits_of_logic(file, name, any_small=False)
 
     assert [(found.was, found.now) for found in edits] == ([edit] if edit else [])

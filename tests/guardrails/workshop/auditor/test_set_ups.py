@@ -146,6 +146,8 @@ def test_only_built_or_named_files_are_lent_and_never_a_secret(tmp_path):
 
     assert lent() == ["app/made.so", "de.mo"]
     assert lent("made") == ["app/made.so", "de.mo", "made/a.css"]
+    repository.write({"made/staticfiles.json": "{}"})
+    assert "made/staticfiles.json" in lent()
     with pytest.raises(NotAuditedError, match="need `static`"):
         lent("static")
 
