@@ -46,7 +46,10 @@ def gate(client: Client, options: Namespace) -> Exit:
     if "command" in details:
         raise UsageError("The detail `command` is always the command itself.")
 
-    with client.guard(options.action, {**details, "command": command}, timeout=options.timeout):
+    details["command"] = command
+    with client.guard(options.action, details, timeout=options.timeout) as decision:
+        for comment in decision.comments:
+            complain(f"An approver wrote: {comment}")
         # Python ignores these signals, and the command would inherit that.
         for name in {"SIGPIPE", "SIGXFSZ"} & set(signal.Signals.__members__):
             signal.signal(signal.Signals[name], signal.SIG_DFL)

@@ -200,7 +200,7 @@ class ActionKind(Kind):
         approval.action.save()
 
     def refused(self, approval: Approval, record: Recorder) -> None:
-        if approval.status == Status.REJECTED:
+        if approval.status == Status.REJECTED and approval.agent.grants.filter(ended_at=None):
             action = approval.action
             for grant in grants.covering(action, asking_again(action).judge(), record):
                 grants.end(grant, "A request that it covers was rejected.", record)

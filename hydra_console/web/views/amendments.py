@@ -8,13 +8,15 @@ from django import forms
 from guardrails.autonomy.approving import amendment_objection
 from guardrails.autonomy.contents import contents_for
 from guardrails.refusals import InvalidError
-from hydra_console.web.forms import Done
+from hydra_console.web.forms import Done, text_field
 from hydra_console.web.views.approvals import Approve
 
 MOST_FIELDS = 20
 
 
 class AmendAsJson(Approve):
+    comment = text_field("Tell the agent why", required=False)
+
     def prepare(self) -> None:
         super().prepare()
         action = getattr(self.subject, "action", None)

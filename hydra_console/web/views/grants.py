@@ -30,6 +30,7 @@ class ApproveWithGrant(Approve):
     scope = forms.ChoiceField(label="Also allow", initial="same", widget=forms.RadioSelect)
     seconds = forms.TypedChoiceField(label="For", choices=LENGTHS, coerce=int, initial=3600)
     uses = forms.IntegerField(label="At most this many times", required=False, min_value=1)
+    comment = text_field("A note for the agent", required=False)
 
     def prepare(self) -> None:
         super().prepare()
