@@ -21,14 +21,14 @@ def test_input_past_each_limit_is_refused_in_bounded_memory(console):
             cap = process.memory_info().data + SPARE_MEMORY
             process.rlimit(psutil.RLIMIT_DATA, (cap, cap))
     upload = "models/m/evaluations?candidate=v2&champion=v1"
-    wide = {"action": "observe", **{str(number): 0 for number in range(300_000)}}
+    wide = {"name": "wide", **{str(number): 0 for number in range(300_000)}}
 
     answers = {
-        "body": agent.post("actions", b" " * (4 * 1024**2 + 1)),
-        "nesting": agent.post("actions", b"[" * 2_000_000),
+        "body": admin.post("agents", b" " * (4 * 1024**2 + 1)),
+        "nesting": admin.post("agents", b"[" * 2_000_000),
         "details": agent.post("actions", action="observe", details=[[]] * 900_000),
         "digits": agent.post("models/m/readings", b'{"value": %s}' % (b"9" * 3_000_000)),
-        "fields": agent.post("actions", json.dumps(wide).encode()),
+        "fields": admin.post("agents", json.dumps(wide).encode()),
         "batch": agent.post("models/m/readings", [{}] * 900_000),
         "scores": agent.post("models/m/evaluations", **SCORES, candidate_scores=[None] * 600_000),
         "rows": agent.post(upload, b"candidate,champion\n" + b"1,1\n" * 200_000, headers=CSV),
