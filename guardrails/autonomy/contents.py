@@ -9,10 +9,8 @@ from django.db.models import Q
 
 from guardrails.accounts.models import Account, Actor
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
-from guardrails.approvals.events import ApprovalEvent
 from guardrails.approvals.models import Approval
 from guardrails.autonomy.compiled import TO_RULEBOOK
-from guardrails.autonomy.events import ActionEvent
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.titles import plain_summary, title_of
 from guardrails.ledger.labels import System, name_in
@@ -74,7 +72,7 @@ def request_title(reader: Reader, approval: Approval) -> str:
 
 def event_titles(reader: Reader, events: Iterable[Event]) -> dict[str, str]:
     """By an event's subject, the title of the action that it is about, where there is one."""
-    about = [each for each in events if each.is_a(ActionEvent) or each.is_a(ApprovalEvent)]
+    about = [each for each in events if each.subject.startswith(("action:", "approval:"))]
     ids = list(filter(None, (_uuid(name_in(each.subject)) for each in about)))
     actions = Action.objects.filter(Q(id__in=ids) | Q(approval__in=ids)).order_by()
     titles = {}

@@ -1,5 +1,6 @@
 """The waiting requests that one person has chosen to see."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -55,14 +56,18 @@ class Queue:
 
     def choices(self) -> dict[str, list[tuple[str, int]]]:
         """For each filter that would tell requests apart, its values and how many have each."""
+        groups = Approval.objects.waiting().order_by().values(*FIELDS.values())
+        groups = groups.annotate(count=Count("id"))
         choices = {}
         for name, field in FIELDS.items():
-            counts = Approval.objects.waiting().values_list(field).annotate(Count("id"))
-            found = {value: n for value, n in counts.order_by(field)[:MOST_CHOICES] if value}
+            counts: Counter[str] = Counter()
+            for group in groups:
+                counts[group[field]] += group["count"]
+            found = {value: n for value, n in counts.most_common(MOST_CHOICES) if value}
             if name in self.filters:
                 found.setdefault(self.filters[name], 0)
             if len(found) > 1 or name in self.filters:
-                choices[name] = list(found.items())
+                choices[name] = sorted(found.items())
         return choices
 
     def _rows(self) -> QuerySet[Approval]:

@@ -20,7 +20,7 @@ class AmendAsJson(Approve):
     def prepare(self) -> None:
         super().prepare()
         action = getattr(self.subject, "action", None)
-        self.asked = action and contents_for(self.actor, action).details
+        self.asked: Any = action and contents_for(self.actor, action).details
         self.add_details()
         self.fields["comment"] = self.fields.pop("comment")
 

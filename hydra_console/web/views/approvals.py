@@ -125,7 +125,7 @@ class RejectSeveral(ServiceForm[None]):
 
     def perform(self, **fields: Any) -> Done:
         try:
-            ticked = Approval.objects.filter(pk__in=self.request.POST.getlist("approvals"))
+            ticked = list(Approval.objects.filter(pk__in=self.request.POST.getlist("approvals")))
         except ValidationError:
             raise InvalidError("That is no request's id. Load the inbox again.") from None
         rejected = services.reject_several(approvals=ticked, **fields, actor=self.actor)

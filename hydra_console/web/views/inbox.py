@@ -37,17 +37,15 @@ def inbox(request: Request) -> HttpResponse:
     items = [each.as_item(row) for each in waiting for row in each.rows[:MOST_SHOWN]]
     is_cut = len(requests) > MOST_SHOWN or len(items) >= MOST_SHOWN
     items += [approvals.as_item(queue, each) for each in requests[:MOST_SHOWN]]
-    has_filters = bool(queue.filters) or len(requests) > FEW
     reject = approvals.RejectSeveral(request)
     items.sort(key=lambda item: (item.urgency, item.due or item.since))
     context = {
         "items": items,
         "is_cut": is_cut,
-        "has_filters": has_filters,
+        "has_filters": bool(queue.filters) or len(requests) > FEW,
         "filters": queue.filters,
         "choices": [
-            (name, queue.filters.get(name), values)
-            for name, values in (queue.choices() if has_filters else {}).items()
+            (name, queue.filters.get(name), values) for name, values in queue.choices().items()
         ],
         "reject": reject if len(requests) > 1 and not reject.objection() else None,
         "checks": request.facts.checks,
