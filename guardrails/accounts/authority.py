@@ -4,11 +4,12 @@ Each app lists its own in `operations.py`. The service enforces one, the route d
 the form asks it why its button is disabled.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-from guardrails.accounts.models import Actor, Agent
+from guardrails.accounts.models import Actor, Agent, Person, Role, Team
 from guardrails.accounts.roles import Circle
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.queries import refuse_if_halted
@@ -32,6 +33,19 @@ def the_shell(actor: Actor) -> bool:
     return actor == SHELL
 
 
+def agent_of(about: object) -> Agent | None:
+    return about if isinstance(about, Agent) else getattr(about, "agent", None)
+
+
+def owning_team(about: object) -> list[Team]:
+    agent = agent_of(about)
+    return [agent.team] if agent and agent.team else []
+
+
+def is_member(person: Person, teams: Sequence[Team]) -> bool:
+    return any(team.pk in person.team_ids for team in teams)
+
+
 @dataclass(frozen=True)
 class Operation:
     """`about` is what is acted on. The agent concerned is that itself, or else its `agent`."""
@@ -39,11 +53,14 @@ class Operation:
     doing: str  # completes "Only an admin may …"
     who: Circle
     during_halt: Callable[[Actor], bool] = nobody  # which of them a halt does not stop
+    # The teams, for what is acted on, of which a person must be in one. None of them means anyone.
+    teams: Callable[[Any], Sequence[Team]] | None = None
+    binds_admins: bool = False  # whether an admin too must be in one
 
     def denial_reason(self, actor: Actor, about: object = None) -> str | None:
         """Why `actor` may not do this, whether or not the system is halted."""
-        agent = about if isinstance(about, Agent) else getattr(about, "agent", None)
-        return self.who.objection(actor, self.doing, agent=agent)
+        by_role = self.who.objection(actor, self.doing, agent=agent_of(about))
+        return by_role or self._team_denial_reason(actor, about)
 
     @contextmanager
     def writing(self, actor: Actor, about: object = None) -> Iterator[Recorder]:
@@ -58,6 +75,24 @@ class Operation:
             refuse_if_halted()
         self._require_allowed(actor, about)
 
+    def _team_denial_reason(self, actor: Actor, about: object) -> str | None:
+        if not (self.teams and about and isinstance(actor, Person)):
+            return None
+        if actor.role == Role.ADMIN and not self.binds_admins:
+            return None
+        teams = self.teams(about)
+        if not teams or is_member(actor, teams):
+            return None
+        names = " or ".join(team.name for team in teams)
+        if not self.binds_admins:
+            return f"Only the team {names}, or an admin, may {self.doing} here."
+        advice = " An admin can join a team, on the record." if actor.role == Role.ADMIN else ""
+        return f"Only the team {names} may {self.doing} here.{advice}"
+
     def _require_allowed(self, actor: Actor, about: object) -> None:
+        if self.teams and isinstance(actor, Person) and (agent := agent_of(about)):
+            # Either may have changed between the caller's reading and the lock.
+            agent.refresh_from_db(fields=["team"])
+            vars(actor).pop("team_ids", None)
         if reason := self.denial_reason(actor, about):
             raise ForbiddenError(reason)

@@ -107,3 +107,43 @@ class KeyIssued(KeyEvent, Fingerprinted, kind="key.issued"):
 class KeyRevoked(KeyEvent, kind="key.revoked"):
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} revoked a key of {subject}"
+
+
+class TeamAdded(EventData, kind="team.added"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} added the team {subject}"
+
+
+class TeamChanged(EventData, kind="team.changed"):
+    changes: Changes
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} changed the team {subject}'s {changed(self.changes)}"
+
+
+class TeamJoined(EventData, kind="person.joined_team"):
+    team: str
+    group: str  # at the single sign-on provider; empty if an admin added them
+
+    def sentence(self, actor: str, subject: str) -> str:
+        if self.group:
+            return f"{subject} joined the team {self.team}, through the group {self.group}"
+        return f"{actor} added {subject} to the team {self.team}"
+
+
+class TeamLeft(EventData, kind="person.left_team"):
+    team: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"{actor} took {subject} out of the team {self.team}"
+
+
+class OwnerChanged(EventData, kind="agent.team_changed"):
+    agent: str
+    team: str | None
+    previous: str | None
+
+    def sentence(self, actor: str, subject: str) -> str:
+        if self.team is None:
+            return f"{actor} took {subject} from the team {self.previous}, so no team owns it"
+        return f"{actor} gave {subject} to the team {self.team}"

@@ -1,11 +1,13 @@
-"""People who sign in through an OpenID provider, which also decides their role."""
+"""People who sign in through an OpenID provider, which also decides their role and teams."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from guardrails.accounts import events
 from guardrails.accounts.keys import revoke_all_keys
 from guardrails.accounts.models import Identity, Person, Role
 from guardrails.accounts.people import create_person, has_admin
+from guardrails.accounts.teams import follow_groups
 from guardrails.ledger.labels import System
 from guardrails.ledger.tables import fingerprints
 from guardrails.ledger.writing import Recorder, writing
@@ -28,6 +30,7 @@ class Vouched:
     subject: str
     name: str
     role: str | None
+    groups: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class LinkNeededError(ConflictError):
 
 
 def admit(vouched: Vouched) -> Admitted:
-    """Find or add the person, and bring their role into line with their groups."""
+    """Find or add the person, and bring their role and teams into line with their groups."""
     with writing(PROVIDER, during_halt=True) as record:
         person = _known(vouched)
         if person and not person.is_active:
@@ -55,13 +58,16 @@ def admit(vouched: Vouched) -> Admitted:
         if vouched.role is None:
             if person:
                 _shut_out(person, record)
+                follow_groups(person, (), record)
             raise record.keeping(ForbiddenError(NO_ROLE))
         if person:
+            follow_groups(person, vouched.groups, record)
             return _align(person, vouched.role, record)
         _require_no_namesake(vouched.name)
         record.refuse_if_halted()
         person = create_person(vouched.name, vouched.role, record)
         _link(person, vouched, record)
+        follow_groups(person, vouched.groups, record)
         return Admitted(person)
 
 

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from guardrails.ledger.labels import System
 from guardrails.rules.autonomy import AutonomyLevel
@@ -66,6 +67,34 @@ class Person(Named, AbstractBaseUser):
         """Django would also store a stronger hash, with no event, which verification reports."""
         return check_password(raw_password, self.password)
 
+    @cached_property
+    def team_ids(self) -> frozenset[int]:
+        """Read once, for a list of many rows. An `Operation` reads it again before each write."""
+        return frozenset(self.memberships.values_list("team", flat=True))
+
+
+class Team(Named):
+    groups = models.JSONField(default=list, help_text="Single sign-on groups whose people join.")
+    escalate_to = models.ForeignKey("self", models.PROTECT, null=True, related_name="backs_up")
+    escalate_after_seconds = models.PositiveIntegerField(null=True)
+
+    @property
+    def members(self) -> "models.QuerySet[Person]":
+        return Person.objects.filter(memberships__team=self, is_active=True)
+
+
+class Membership(models.Model):
+    team = models.ForeignKey(Team, models.PROTECT, related_name="memberships")
+    person = models.ForeignKey(Person, models.PROTECT, related_name="memberships")
+    group = models.TextField(blank=True, help_text="That it came from. Empty if given by hand.")
+
+    class Meta:
+        ordering = ["person__name"]
+        constraints = [models.UniqueConstraint(fields=["team", "person"], name="member_once")]
+
+    def __str__(self) -> str:
+        return f"{self.person} in {self.team}"
+
 
 class AgentPolicy(models.Model):
     required_approvals = models.PositiveIntegerField(
@@ -101,6 +130,7 @@ class AgentPolicy(models.Model):
 
 class Agent(Named, AgentPolicy):
     role = Role.AGENT
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="agents")
 
     # The level last set without an end time, and the override that outranks it until then.
     standing_level = models.PositiveSmallIntegerField(choices=LEVELS)

@@ -12,6 +12,10 @@ REGISTER_AGENT = Operation("register agents", ADMINS)
 CHANGE_POLICY = Operation("change a policy", ADMINS)
 REGISTER_MONITOR = Operation("register monitors", ADMINS)
 
+ADD_TEAM = Operation("add teams", ADMINS)
+CHANGE_TEAM = Operation("change a team", ADMINS, during_halt=anyone)  # but only to take people out
+CHANGE_OWNER = Operation("change an agent's team", ADMINS)
+
 ISSUE_KEY = Operation("issue keys", ADMINS)
 MAKE_TOKEN = Operation("make a token", PEOPLE)
 REVOKE_KEY = Operation("revoke a key other than their own token", ADMINS, during_halt=anyone)

@@ -1,7 +1,16 @@
 from django.db.models import Q
 
 from guardrails.accounts import events
-from guardrails.accounts.models import Agent, Identity, Invitation, Key, Monitor, Person
+from guardrails.accounts.models import (
+    Agent,
+    Identity,
+    Invitation,
+    Key,
+    Membership,
+    Monitor,
+    Person,
+    Team,
+)
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.replay import Entry, Rows, new_values, replays
 from guardrails.ledger.tables import Table
@@ -9,6 +18,8 @@ from guardrails.ledger.tables import Table
 Table(Person, key="name", fingerprinted=["password"], exempt=["created_at"])
 Table(Identity, key="person")
 Table(Invitation, key="person", fingerprinted=["digest"])
+Table(Team, key="name")
+Table(Membership, key=["team", "person"])
 Table(Agent, key="name", exempt=["created_at"])
 Table(Monitor, key="name", exempt=["created_at"])
 Table(Key, live=Q(revoked_at=None), fingerprinted=["prefix", "digest"])
@@ -77,3 +88,28 @@ def _key_issued(event: Entry[events.KeyIssued], rows: Rows) -> None:
 @replays
 def _key_revoked(event: Entry[events.KeyRevoked], rows: Rows) -> None:
     rows.change(Key, event.data.key, revoked_at=event.at)
+
+
+@replays
+def _team_added(event: Entry[events.TeamAdded], rows: Rows) -> None:
+    rows.add(Team, event.name, created_at=event.at)
+
+
+@replays
+def _team_changed(event: Entry[events.TeamChanged], rows: Rows) -> None:
+    rows.change(Team, event.name, **new_values(event.data.changes))
+
+
+@replays
+def _team_joined(event: Entry[events.TeamJoined], rows: Rows) -> None:
+    rows.add(Membership, (event.data.team, event.name), group=event.data.group)
+
+
+@replays
+def _team_left(event: Entry[events.TeamLeft], rows: Rows) -> None:
+    rows.remove(Membership, (event.data.team, event.name))
+
+
+@replays
+def _owner_changed(event: Entry[events.OwnerChanged], rows: Rows) -> None:
+    rows.change(Agent, event.name, team=event.data.team)

@@ -1,12 +1,12 @@
-from guardrails.accounts.authority import Operation, anyone
+from guardrails.accounts.authority import Operation, anyone, owning_team
 from guardrails.accounts.roles import ADMINS, AGENT, DECIDERS, PEOPLE, SUPERVISORS
 
 ASK = Operation("ask the gate", AGENT)
 CLAIM = Operation("claim an action", AGENT)
 ERASE_DETAILS = Operation("erase an action's details", ADMINS)
-STOP_SESSION = Operation("stop a session", SUPERVISORS, during_halt=anyone)
+STOP_SESSION = Operation("stop a session", SUPERVISORS, during_halt=anyone, teams=owning_team)
 
-LOWER_LEVEL = Operation("lower a level", SUPERVISORS, during_halt=anyone)
+LOWER_LEVEL = Operation("lower a level", SUPERVISORS, during_halt=anyone, teams=owning_team)
 RAISE_LEVEL = Operation("raise a level", ADMINS)
 CHANGE_ACTIONS = Operation("change an agent's actions", ADMINS)
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from guardrails.accounts.models import Actor, Agent
+from guardrails.accounts.models import Actor, Agent, Team
 from guardrails.accounts.names import require_free_name
 from guardrails.autonomy import events
 from guardrails.autonomy.compiled import UnreadableRulebookError, compiled, rulebook_of
@@ -18,7 +18,7 @@ def check_rulebook(text: str) -> CompiledRulebook:
     """Compile it and run its tests, or refuse it with the line and the cause."""
     from guardrails.rules.rulebooks.reading import read_rulebook
 
-    return read_rulebook(text, teams=())
+    return read_rulebook(text, teams=set(Team.objects.values_list("name", flat=True)))
 
 
 def save_rulebook(*, name: str, text: str, replaces: int | None = None, actor: Actor) -> Rulebook:

@@ -68,7 +68,8 @@ def vouched_by(claims: Mapping[str, Any]) -> Vouched:
         for role in RANKS
         if any(group in groups for group in settings.HYDRA_OIDC_GROUPS[role])
     ]
-    return Vouched(settings.HYDRA_OIDC_ISSUER, subject, name, roles[-1] if roles else None)
+    named = [group for group in groups if isinstance(group, str)]
+    return Vouched(settings.HYDRA_OIDC_ISSUER, subject, name, roles[-1] if roles else None, named)
 
 
 def _group_claims() -> list[str]:

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 
-from guardrails.accounts import identities, machines
+from guardrails.accounts import identities, machines, teams
 from guardrails.autonomy import approving, gate, halting, holds, levels, rulebooks
 from guardrails.autonomy.sessions import stop_session
 from guardrails.ledger.labels import SHELL
@@ -68,6 +68,9 @@ def lived_in(
     stop_session(agent=other_agent, session="a session", reason="No", actor=admin)
     conclave.resolve(conclave.alert(days=3))
     carry(agenda_item, "defer")
+    backup = teams.add_team(name="backup", members=[admin], actor=admin)
+    team = teams.add_team(name="shop", escalate_to=backup, escalate_after_seconds=60, actor=admin)
+    teams.set_owner(agent=other_agent, team=team, actor=admin)
     identities.admit(identities.Vouched("https://id.example.org", "7", "sso", "viewer"))
     add_channel(name="hook", kind="webhook", url=mlflow.url, agents=[other_agent], actor=admin)
     constitution.amend(text="Do no harm.", reason="Shorter", actor=admin)
