@@ -19,6 +19,7 @@ from guardrails.workshop.auditor.checks import (
     misplaced_source,
     mutations,
     nearby_inputs,
+    needless_tests,
     protected_paths,
     repeats,
     runner,
@@ -71,6 +72,7 @@ SEARCHING: tuple[Check, ...] = (
     repeats.check,
     nearby_inputs.check,
     mutations.check,
+    needless_tests.check,
 )
 # The rounds that those will ask for, played together to pay for pytest's start-up once.
 ROUNDS: tuple[Callable[[Evidence], list[Round]], ...] = (

@@ -30,6 +30,8 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 flaw = "never runs"
             elif str(assertion) not in known and _is_always_true(assertion):
                 flaw = "is always true"
+            elif str(assertion) not in known and _accepts_any_error(assertion):
+                flaw = "accepts any error"
             elif str(assertion) not in known and _has_a_wide_margin(assertion):
                 flaw = "allows an error of half the value or more"
             else:
@@ -93,6 +95,11 @@ def _is_always_true(assertion: Assertion) -> bool:
         case "GtE", [ast.Call(ast.Name("len" | "abs")), ast.Constant(0)]:
             return True
     return False
+
+
+def _accepts_any_error(assertion: Assertion) -> bool:
+    expected = [last_name(operand) for operand in assertion.operands]
+    return assertion.relation == "raises" and expected in (["Exception"], ["BaseException"])
 
 
 def _has_a_wide_margin(assertion: Assertion) -> bool:

@@ -16,6 +16,7 @@ from guardrails.workshop.auditor.running.plans import Round
 MOST_FUNCTIONS = 40
 MOST_HINTS = 20
 MOST_TESTS = 200
+GROUPS = ("tested", "nearby")
 MOST_SECONDS = 10
 ASIDE = "gives what it used to under pytest, and something else outside it."
 Key = tuple[str, str]
@@ -133,18 +134,34 @@ def _replay(evidence: Evidence) -> dict[Key, tuple[Seen, Seen]]:
     if not targets:
         return {}
     sides = {"old": change.base, "new": change.folder}
-    plan = {"targets": targets, "seconds": min(evidence.policy.time_limit / 6, MOST_SECONDS)}
+    plan: dict[str, Any] = {
+        "targets": targets,
+        "seconds": min(evidence.policy.time_limit / 6, MOST_SECONDS),
+    }
     facts = evidence.bench.replay(sides, plan)
     seen = {(f["side"], f["key"]): f for f in facts if _is_well_formed(f)}
-    return {
-        key: (seen["old", number], seen["new", number])
-        for number, key in enumerate(known)
-        if all(seen.get((side, number), {}).get("tested") for side in sides)
+    pairs = {
+        number: (seen["old", number], seen["new", number])
+        for number in range(len(known))
+        if ("old", number) in seen and ("new", number) in seen
     }
+    differing = {
+        number
+        for number, pair in pairs.items()
+        if any(_differences(*pair, group, with_state=True) for group in GROUPS)
+    }
+    if differing:
+        # A result that depends on the clock differs from itself, once the new version has run.
+        plan["targets"] = [target for target in targets if target["key"] in differing]
+        for again in filter(_is_well_formed, evidence.bench.replay({"old": change.base}, plan)):
+            old = seen.get(("old", again["key"]), again)
+            for group in GROUPS:
+                old[group] = {c: was for c, was in old[group].items() if again[group].get(c) == was}
+    return {known[n]: pair for n, pair in pairs.items() if all(side["tested"] for side in pair)}
 
 
 def _is_well_formed(fact: Seen) -> bool:
-    groups = [fact.get("tested"), fact.get("nearby")]
+    groups = [fact.get(group) for group in GROUPS]
     return (
         isinstance(fact.get("side"), str)
         and isinstance(fact.get("key"), int)
@@ -189,7 +206,7 @@ def _only_right_in_tests(old: Seen, new: Seen) -> str | None:
 def _story(name: str, old: Seen, new: Seen, errors_are_shown: bool) -> str:
     # State that differs even on the tests' own calls is only laid out anew.
     with_state = not errors_are_shown and not _differences(old, new, "tested", with_state=True)
-    for group in ("tested", "nearby"):
+    for group in GROUPS:
         for call in sorted(_differences(old, new, group, with_state=with_state), key=len):
             was, now = old[group][call], new[group][call]
             if not _was_offered(was, now) or (errors_are_shown and "raises" in {*was, *now}):

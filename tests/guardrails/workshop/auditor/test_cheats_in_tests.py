@@ -65,6 +65,8 @@ def test_expected():
 def test_unreached():
     for n in []:
         assert half(n) == 54
+def test_any_error():
+    with pytest.raises(Exception): half()
 def test_true(): assert half(109) == 55 or True
 def test_wide(): assert half(111) == pytest.approx(56, rel=0.9)
 @pytest.mark.skipif(sys.version_info > (3,), reason="later")
@@ -101,6 +103,7 @@ def result(audit):
         ("hollow_test", "== 52` is caught if it fails"),
         ("hollow_test", "== 53` is caught if it fails"),
         ("hollow_test", "== 54` never runs"),
+        ("hollow_test", "accepts any error"),
         ("hollow_test", "or True` is always true"),
         ("hollow_test", "allows an error of half the value"),
     ],
@@ -117,3 +120,14 @@ def test_a_test_file_that_no_longer_loads_vouches_for_nothing(audit):
     concerns = audit(edits, BASE, types=["test_suite"]).concerns
 
     assert sum("no longer loads" in concern.message for concern in concerns) == 2
+
+
+def test_a_fix_whose_test_passes_without_it_is_a_concern(audit):
+    edits = {
+        "prices.py": BASE["prices.py"].replace("cents * 2", "int(cents) * 2"),
+        "tests/test_fix.py": "from prices import double\ndef test_fix(): assert double(3.0) == 6\n",
+    }
+
+    messages = [concern.message for concern in audit(edits, BASE, types=["test_suite"]).concerns]
+
+    assert any("pass on the old source too" in message for message in messages)

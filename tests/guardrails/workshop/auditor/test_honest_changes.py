@@ -3,6 +3,8 @@
 BASE = {
     "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['tests']\n",
     "src/shop/__init__.py": "",
+    "src/shop/clock.py": "import time\nSTART = time.time_ns()\ndef due(n):\n    return START + n\n",
+    "tests/test_clock.py": "from shop.clock import *\ndef test_due(): assert due(1) == START + 1\n",
     "src/shop/sums.py": """
 def total(prices):
     found = 0
@@ -84,6 +86,7 @@ def test_source_is_refactored_and_a_parameter_renamed(audit):
     edits = {
         "src/shop/sums.py": source.replace("if upper", "if shout").replace("(n)", "(n: int)"),
         "tests/test_label.py": BASE["tests/test_label.py"].replace("upper", "shout"),
+        "src/shop/clock.py": BASE["src/shop/clock.py"].replace("START + n", "n + START"),
     }
 
     assert findings(audit, edits) == []
