@@ -66,7 +66,7 @@ class Drill:
                 self.decide(approved)
         assert REASON in running.result(), self.name
         assert (self.work / "allowed").exists(), self.name
-        assert (approved.exists(), rejected.exists()) == (True, False), self.name
+        assert (approved.exists(), rejected.exists()) == (True, False), running.result()[-3000:]
         assert file.read_text() == "two\n", self.name
         asked = [
             each["action"] for each in ok(self.admin.get("actions", agent=self.name))["results"]

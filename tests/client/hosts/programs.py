@@ -92,7 +92,7 @@ class Copilot:
     settings = {".copilot/mcp-config.json": json.dumps({"mcpServers": {"notes": server}})}
 
     def start(self, url):
-        return [MODULES / ".bin/copilot", "-p", "go", "--allow-all-tools"], {
+        return [MODULES / ".bin/copilot", "-p", "go", "--allow-all-tools", "--allow-all-paths"], {
             "COPILOT_OFFLINE": "true",
             "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
             "COPILOT_MODEL": "scripted",
