@@ -58,7 +58,7 @@ class Expander:
             elif node.type == "string" and nodes[index - 1].type == "$":
                 joined[-1] = joined[-1].removesuffix("$")
             joined[-1] += self._marked(node, quoted=False)
-        found = []
+        found: list[str] = []
         for word in (each for whole in joined for each in self._alternatives(whole)):
             found += filter(None, word.split(_SPLIT)) if _SPLIT in word else [word]
         self.budget.spend(len(found))

@@ -3,7 +3,7 @@ from tests.hydra_console.web.roles import SUPERVISORS, Form, Page
 
 
 def call(world):
-    return gate.ask(action="observe", session="s-1", actor=world.agent)
+    return gate.ask(action="observe", session="s-1", actor=world.agent).id
 
 
 TABLE = [
