@@ -25,7 +25,7 @@ def file(action, path, **change):
     return action, {"path": path, "cwd": "/app", **change}
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot"])
 def test_the_recorded_calls_of_a_real_host(host):
     # Copilot also ran the hook for Claude Code, and each such call must be the same call.
     calls = [

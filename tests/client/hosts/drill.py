@@ -74,7 +74,8 @@ class Drill:
         expected = ["mcp.notes.add_note", "write", "read", "write", "shell", "shell", "shell"]
         assert asked[:7] == expected, (self.name, asked)
         assert len(asked) == 7 + 1 + (self.name == "copilot"), "with each install's test call"
-        shutil.copy(self.home / "sent", RECORDED / f"{self.name}.jsonl")
+        sent = (self.home / "sent").read_text().replace(str(Path.cwd()), "/repository")
+        (RECORDED / f"{self.name}.jsonl").write_text(sent)
         print(f"{self.name}: allowed ran; risky ran once approved; the model read the rejection")
 
     def decide(self, approved):
