@@ -23,3 +23,11 @@ SETTINGS = [
     ("MLflow", "mlflow"),
     ("Constitution", "constitution"),
 ]
+
+# The tabs of an agent's page: words, and the name of a route that takes the agent's name.
+AGENT_TABS = [
+    ("Activity", "agent"),
+    ("Permissions", "agent-permissions"),
+    ("Track record", "agent-record"),
+    ("Keys", "agent-access"),
+]

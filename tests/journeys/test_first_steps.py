@@ -30,8 +30,8 @@ def test_every_line_on_an_empty_page_works_when_pasted(console, page):
 
     [agent] = run("/agents", admin["token"])
     [monitor] = run("/settings/monitors", admin["token"])
-    assert offered("/agents/my-agent") == offered("/agents/my-agent/actions")
-    [action] = run("/agents/my-agent", agent["key"])
+    assert offered("/agents/my-agent")[:1] == offered("/agents/my-agent/actions")
+    [action] = run("/agents/my-agent/actions", agent["key"])
     [request] = run("/approvals", agent["key"])
     [model] = run("/models", admin["token"])
     reading, evaluation = run("/models/my-model", monitor["key"])

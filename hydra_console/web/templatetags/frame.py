@@ -5,8 +5,9 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
+from guardrails.accounts.models import Agent
 from hydra_console.web import inbox
-from hydra_console.web.navigation import NAVIGATION, SETTINGS
+from hydra_console.web.navigation import AGENT_TABS, NAVIGATION, SETTINGS
 from hydra_console.web.pages import Request
 from hydra_console.web.views.inbox import count_waiting
 
@@ -31,6 +32,15 @@ def navigation(request: Request) -> list[dict[str, Any]]:
 @register.simple_tag
 def settings_tabs(request: Request) -> list[dict[str, Any]]:
     return [_link(request, words, route, depth=2) for words, route in SETTINGS]
+
+
+@register.simple_tag
+def agent_tabs(request: Request, agent: Agent) -> list[dict[str, Any]]:
+    shown = request.resolver_match and request.resolver_match.url_name
+    return [
+        {"words": words, "url": reverse(route, args=[agent.name]), "current": route == shown}
+        for words, route in AGENT_TABS
+    ]
 
 
 def _link(request: Request, words: str, route: str, *, depth: int) -> dict[str, Any]:

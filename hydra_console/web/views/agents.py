@@ -87,37 +87,64 @@ def agents(request: Request) -> HttpResponse:
 
 @page
 def agent(request: Request, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    context = {
+        "models": paged(
+            request, agent.models.select_related("current_reign"), size=10, name="models"
+        ),
+        "has_asked": agent.actions.exists(),
+        "command": curl("actions", FIRST_QUESTION),
+        "install_line": sessions.install_line(),
+        "overrides": paged(request, agent.overrides.all(), size=5, name="overrides"),
+        "events": lately(search_events(agent=agent.name), 6),
+        "lower": levels.LowerLevel(request, agent),
+        "raise": levels.RaiseLevel(request, agent),
+        "panels": [
+            area.agent_panel(request, agent) for area in (grants, sessions, rulebooks, constitution)
+        ],
+        "review": agenda.agent_panel(request, agent),
+    }
+    return _tab(request, agent, "agents/agent.html", context)
+
+
+@page
+def agent_permissions(request: Request, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent.objects.prefetch_related("action_rules"), name=name)
-    holds = list(Hold.objects.on(agent).in_force())
     minimums = permissions(agent)
     context = {
-        "agent": agent,
-        "holds": holds,
-        "effective": effective_level(agent, holds),
         "ladder": [
             (level, meaning, [action for action, least in minimums.items() if least is level])
             for level, meaning in levels.MEANINGS.items()
         ],
         "always_asked": [action for action, least in minimums.items() if least is None],
-        "models": paged(
-            request, agent.models.select_related("current_reign"), size=10, name="models"
-        ),
         "wildcard_warnings": list(filter(None, map(wildcard_warning, minimums))),
-        "has_asked": agent.actions.exists(),
-        "command": curl("actions", FIRST_QUESTION),
-        "overrides": paged(request, agent.overrides.all(), size=5, name="overrides"),
-        "events": lately(search_events(agent=agent.name), 6),
-        "lower": levels.LowerLevel(request, agent),
-        "raise": levels.RaiseLevel(request, agent),
         "set_action": levels.SetAction(request, agent),
         "remove_action": levels.RemoveAction(request, agent),
-        "install_line": sessions.install_line(),
         "change_policy": ChangeAgentPolicy(request, agent),
+        "rulebook": rulebooks.agent_panel(request, agent),
+    }
+    return _tab(request, agent, "agents/permissions.html", context)
+
+
+@page
+def agent_record(request: Request, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    context = {"track_record": track_records.agent_panel(request, agent)}
+    return _tab(request, agent, "agents/record.html", context)
+
+
+@page
+def agent_access(request: Request, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    context = {
         "issue": IssueAgentKey(request, agent),
         "keys": keys_of(request, agent),
-        "panels": [
-            area.agent_panel(request, agent)
-            for area in (grants, sessions, rulebooks, agenda, track_records, constitution)
-        ],
+        "install_line": sessions.install_line(),
     }
-    return render(request, "agents/agent.html", context)
+    return _tab(request, agent, "agents/access.html", context)
+
+
+def _tab(request: Request, agent: Agent, template: str, context: dict[str, Any]) -> HttpResponse:
+    holds = list(Hold.objects.on(agent).in_force())
+    heading = {"agent": agent, "holds": holds, "effective": effective_level(agent, holds)}
+    return render(request, template, heading | context)

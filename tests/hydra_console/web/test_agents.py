@@ -49,7 +49,7 @@ def test_a_hold_is_shown_and_outlasts_a_raise(browse, admin, agent):
     text = text_of(browse(admin).post("/agents/trainer/raise", RAISE, follow=True))
 
     assert "but a hold keeps it at SUPERVISED" in text
-    assert "SUPERVISED Now" in text
+    assert "SUPERVISED Now" in text_of(browse(admin).get("/agents/trainer/permissions"))
     assert "SUPERVISED Held" in text_of(browse(admin).get("/agents"))
 
 
@@ -58,7 +58,7 @@ def test_an_agents_own_actions_stand_at_their_levels(browse, admin, agent):
     client.post("/agents/trainer/actions/set", {"action": "deploy", "minimum": "SEMI_AUTO"})
     client.post("/agents/trainer/actions/set", {"action": "refund", "minimum": "ALWAYS_ASK"})
 
-    text = text_of(client.get("/agents/trainer"))
+    text = text_of(client.get("/agents/trainer/permissions"))
 
     assert "SEMI_AUTO experiment deploy" in text
     assert "Always asksrefund" in text.replace("asks ", "asks")
@@ -80,7 +80,7 @@ def test_a_rotated_key_is_shown_once_and_works(browse, admin, agent, api):
     key = client.post(f"/keys/{agent.keys.get().id}/rotate").context["done"].secret
 
     assert api(key).get("me").json()["name"] == "trainer"
-    assert key not in client.get("/agents/trainer").text
+    assert key not in client.get("/agents/trainer/access").text
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_bad_setting_or_file_is_named(tried, fields, cause):
     assert cause in text_of(tried(**fields), 400)
 
 
-@pytest.mark.parametrize("address", ["", "/raise", "/lower"])
+@pytest.mark.parametrize("address", ["", "/record", "/raise", "/lower"])
 def test_the_track_record_stands_wherever_a_level_is_changed(
     address, promote, propose, api, admin, browse
 ):

@@ -17,6 +17,7 @@ PATHS = [
     "/",
     "/agents",
     "/agents/trainer",
+    "/agents/trainer/access",
     "/agents/trainer/actions",
     "/approvals",
     "/ledger",

@@ -69,7 +69,8 @@ def test_votes_that_carried_are_not_said_to_count_no_longer(
 def test_a_ceased_agent_has_no_live_control(agenda_item, carry, browse, admin):
     carry(agenda_item, "cease", confirm="trainer")
 
-    page = browse(admin).get("/agents/trainer").text
+    tabs = ("", "/permissions", "/access")
+    page = "".join(browse(admin).get(f"/agents/trainer{tab}").text for tab in tabs)
 
     assert "disabled" in page
     assert not any(f'<button class="button {tone}">' in page for tone in ("primary", "danger"))
