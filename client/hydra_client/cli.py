@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if is_hook_call(words):
         return answering.answer(words[1:])
     # Split by hand: argparse drops a second `--`, which would change the approved command.
-    cut = words.index("--") if words[:1] == ["gate"] and "--" in words else len(words)
+    cut = words.index("--") if words[:1] in (["gate"], ["mcp"]) and "--" in words else len(words)
     options = _parser().parse_args(words[:cut])
     options.command = words[cut + 1 :]
 
@@ -51,6 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if words[0] == "hook":
             return _hook(options)
+        if words[0] == "mcp":
+            from hydra_client.gateway.command import run
+
+            run(options)
+            return Exit.OK
         return int(options.act(_client(options), options))
     except HydraError as error:
         commands.complain(error)
@@ -110,7 +115,12 @@ def _parser() -> ArgumentParser:
     gate = command(
         commands.gate,
         "run a command only once it is allowed, or approved and claimed",
-        "hydra-client gate ACTION [--timeout SECONDS] [--detail NAME=VALUE] -- COMMAND...",
+        "hydra-client gate ACTION [OPTIONS] -- COMMAND...",
+    )
+    gate.add_argument(
+        "--watch",
+        action="store_true",
+        help="end the command on a halt or LOCKDOWN, or if the console is silent for a minute",
     )
     gate.add_argument("action", metavar="ACTION")
     gate.add_argument(
@@ -177,6 +187,10 @@ def _parser() -> ArgumentParser:
         help="leave this MCP server to the gateway; may be repeated",
     )
 
+    summary = "stand before an MCP server, and put its tool calls through the gate"
+    usage = "hydra-client mcp NAME [OPTIONS] (--url URL | -- COMMAND...)"
+    _add_gateway(choices.add_parser("mcp", help=summary, description=summary, usage=usage))
+
     rulebook = command(
         rulebooks.rulebook, "save a rulebook, after printing its diff and its replay"
     )
@@ -192,6 +206,31 @@ def _parser() -> ArgumentParser:
     for prints in (evaluate, compare, report, run):
         prints.add_argument("--json", action="store_true", help="print the console's answer")
     return parser
+
+
+def _add_gateway(mcp: ArgumentParser) -> None:
+    mcp.add_argument("name", metavar="NAME", help="a call is the action mcp.NAME.TOOL")
+    mcp.add_argument("--url", help="of a remote server, in place of a command")
+    mcp.add_argument(
+        "--header-env",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="HEADER=VARIABLE",
+        help="send the remote server this header, with that variable's value; may be repeated",
+    )
+    mcp.add_argument("--listen", type=_address, metavar="HOST:PORT", help="serve HTTP at /mcp")
+    mcp.add_argument(
+        "--agent", action="extend", nargs="+", metavar="NAME", help="whom --listen serves"
+    )
+    mcp.add_argument(
+        "--wait",
+        type=_seconds,
+        default=50,  # The TypeScript SDK's clients give up after 60.
+        metavar="SECONDS",
+        help="for a person, before the model is told to call again (default: %(default)g)",
+    )
+    mcp.add_argument("--session", help="in the console; by default, a new one at each start")
 
 
 def _add_comparing(compare: ArgumentParser) -> None:
@@ -218,6 +257,13 @@ def _pair(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")
     return name, value
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise ArgumentTypeError(f"expected HOST:PORT, like 127.0.0.1:8100, got {text!r}")
+    return host, int(port)
 
 
 def _seconds(text: str) -> float:

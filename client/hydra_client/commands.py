@@ -13,6 +13,8 @@ from pathlib import Path
 from hydra_client.answers import Answer, Evaluation, Run
 from hydra_client.client import Client
 from hydra_client.errors import DeniedError, StillWaitingError, UsageError
+from hydra_client.transport import Transport
+from hydra_client.watching import Watch
 
 
 class Exit(IntEnum):
@@ -33,7 +35,7 @@ def complain(message: object) -> None:
     print(f"hydra-client: {message}", file=sys.stderr)
 
 
-def gate(client: Client, options: Namespace) -> Exit:
+def gate(client: Client, options: Namespace) -> int:
     command = options.command
     if not command:
         raise UsageError("Give the command after `--`: hydra-client gate deploy -- ./deploy.sh")
@@ -50,14 +52,23 @@ def gate(client: Client, options: Namespace) -> Exit:
     with client.guard(options.action, details, timeout=options.timeout) as decision:
         for comment in decision.comments:
             complain(f"An approver wrote: {comment}")
-        # Python ignores these signals, and the command would inherit that.
-        for name in {"SIGPIPE", "SIGXFSZ"} & set(signal.Signals.__members__):
-            signal.signal(signal.Signals[name], signal.SIG_DFL)
         try:
+            if options.watch:
+                return _run_watched(command, str(decision.raw.get("agent")))
+            # Python ignores these signals, and the command would inherit that.
+            for name in {"SIGPIPE", "SIGXFSZ"} & set(signal.Signals.__members__):
+                signal.signal(signal.Signals[name], signal.SIG_DFL)
             os.execv(program, command)
         except OSError as error:
             complain(f"{command[0]} could not be run: {error.strerror}.")
             return Exit.CANNOT_RUN
+
+
+def _run_watched(command: list[str], agent: str) -> int:
+    from hydra_client import watched_command  # it needs POSIX, which the other commands do not
+
+    url, key = (os.environ[name].strip() for name in ("HYDRA_URL", "HYDRA_TOKEN"))
+    return watched_command.run(command, Watch(Transport(url, key, timeout=5, retries=0), agent))
 
 
 def evaluate(client: Client, options: Namespace) -> Exit:

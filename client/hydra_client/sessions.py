@@ -41,6 +41,8 @@ class ToolCall:
         self._session = session
         self._call_id = call_id
         self._offers = {"amendable": True} if amendable else {}
+        self.amended = False
+        self.comments: list[str] = []  # of the approvers
 
     def obtain(
         self, questions: Sequence[Question], wait: float
@@ -55,7 +57,7 @@ class ToolCall:
             for answer in answers:
                 if answer["status"] == "pending":
                     yield from self._await_approval(answer["approval"], deadline)
-        except DeniedError:
+        except (DeniedError, GeneratorExit):  # Closing the generator gives the call up.
             for answer in answers:
                 self.withdraw(answer)
             raise
@@ -112,6 +114,8 @@ class ToolCall:
         details = claimed.get("details") if self._offers else question.details
         if claimed.get("allowed") is not True or not isinstance(details, dict):
             raise UnavailableError("The console did not confirm the approval. Make the call again.")
+        self.amended |= claimed.get("amended") is True
+        self.comments += claimed.get("comments") or []
         return details
 
     def _post(self, route: str, body: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import uuid
 from functools import cache
 from pathlib import Path
 
+import psutil
 import psycopg
 
 PRODUCTION_STACK = os.environ.get("TEST_STACK") == "production"
@@ -43,6 +44,13 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, f"Still not so after {seconds} s."
         time.sleep(0.05)
     return value
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Server:

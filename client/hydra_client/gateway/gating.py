@@ -1,0 +1,67 @@
+"""Putting a `tools/call` through the gate."""
+
+import asyncio
+import contextlib
+import json
+import uuid
+from collections.abc import Awaitable, Callable
+
+from hydra_client.gateway.messages import Json, part
+from hydra_client.sessions import Question, ToolCall
+from hydra_client.transport import Transport
+from hydra_client.waiting import finish_async
+
+MOST_UNFINISHED = 1000
+
+
+class Gate:
+    """The gate as one connection sees it."""
+
+    def __init__(self, server: str, session: str, wait: float) -> None:
+        self._server, self._session, self._wait = server, session, wait
+        # Calls that the server answered with `input_required`: how each would go on, and its id.
+        self._unfinished: list[tuple[str, str]] = []
+
+    async def call(
+        self, request: Json, console: Transport, forward: Callable[[Json], Awaitable[Json]]
+    ) -> Json:
+        """Forward the call if it is permitted, or else raise a HydraError."""
+        params = request["params"]
+        # Given the same id, the console repeats its yes without asking anyone, if it still holds.
+        call_id = self._take_unfinished(params) or uuid.uuid4().hex
+        call = ToolCall(console, self._session, call_id=call_id, amendable=True)
+        question = Question(f"mcp.{self._server}.{params['name']}", part(params, "arguments"))
+        steps = call.obtain([question], self._wait)
+        try:
+            [approved] = await finish_async(steps)
+        except asyncio.CancelledError:
+            with contextlib.suppress(ValueError):  # Cancelled twice, a thread may still be in it.
+                await asyncio.to_thread(steps.close)  # which withdraws the request
+            raise
+
+        notes = [f"The approver said: {comment}" for comment in call.comments]
+        if call.amended:
+            request = {**request, "params": {**params, "arguments": approved}}
+            changed = json.dumps(approved, ensure_ascii=False)
+            notes.insert(0, f"An approver changed the arguments. The tool ran with: {changed}")
+        answer = await forward(request)
+        result = part(answer, "result")
+        if result.get("resultType") == "input_required":
+            self._unfinished.append((_next_leg(params, result.get("requestState")), call_id))
+            del self._unfinished[:-MOST_UNFINISHED]
+        elif isinstance(result.get("content"), list):
+            result["content"] += [{"type": "text", "text": note} for note in notes]
+        return answer
+
+    def _take_unfinished(self, params: Json) -> str | None:
+        if not params.keys() & {"inputResponses", "requestState"}:
+            return None
+        leg = _next_leg(params, params.get("requestState"))
+        for index, (expected, _) in enumerate(self._unfinished):
+            if expected == leg:
+                return self._unfinished.pop(index)[1]
+        return None
+
+
+def _next_leg(params: Json, state: object) -> str:
+    return json.dumps([params["name"], part(params, "arguments"), state], sort_keys=True)

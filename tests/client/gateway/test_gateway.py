@@ -1,0 +1,406 @@
+"""The official client, through the gateway, to servers of both eras, with a real console."""
+
+import asyncio
+import contextlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+from mcp_types import CreateMessageResult, TextContent
+
+from hydra_client import cli
+from hydra_client.gateway import listening, replies
+from tests.client.conftest import Cast
+from tests.support import mcp_server
+from tests.support.calls import ok
+from tests.support.servers import find_program, has_ended, wait_for
+
+pytestmark = pytest.mark.anyio
+both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
+SHOP = [sys.executable, "-P", mcp_server.__file__]
+STATELESS = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
+
+
+def said(result):
+    return " ".join(each.text for each in result.content)
+
+
+def message(method, id=1, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def post(url, key, sent, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return httpx2.post(
+        url, json=sent, headers={"Authorization": f"Bearer {key}", **headers}, timeout=60
+    )
+
+
+def stateless_call(url, key, tool, arguments, headers=None, **more):
+    sent = message("tools/call", name=tool, arguments=arguments, _meta=STATELESS, **more)
+    usual = {"mcp_protocol_version": "2026-07-28", "mcp_method": "tools/call", "mcp_name": tool}
+    return post(url, key, sent, **usual | (headers or {}))
+
+
+async def until(condition):
+    return await asyncio.to_thread(wait_for, condition)
+
+
+async def hanging(client):
+    """A call of `hang`, once it has reached the server."""
+    reached = asyncio.Event()
+
+    async def progress(*_):
+        reached.set()
+
+    call = asyncio.create_task(client.call_tool("hang", progress_callback=progress))
+    await asyncio.wait_for(reached.wait(), 60)
+    return call
+
+
+async def assert_same_answers(command, tour, over_stdio, over_http, listen, **options):
+    direct = StdioServerParameters(command=command[0], args=command[1:])
+    tours = []
+    for connecting in (
+        Client(direct, **options),
+        over_stdio("--", *command, **options),
+        over_http(listen("--", *command), **options),
+    ):
+        async with connecting as client:
+            answers = [await client.list_tools(), *await tour(client)]
+            tours.append([client.protocol_version, *(each.model_dump() for each in answers)])
+    assert tours[1:] == [tours[0]] * 2
+    return tours[0]
+
+
+@pytest.mark.needs("mcp-server-everything")
+async def test_the_older_reference_server_gives_the_same_answers(over_stdio, over_http, listen):
+    async def sample(*_):
+        return CreateMessageResult(role="assistant", content=TextContent(text="Moo."), model="m")
+
+    async def tour(client):
+        resources = await client.list_resources()
+        return [
+            resources,
+            await client.read_resource(resources.resources[0].uri),
+            await client.get_prompt("simple-prompt"),
+            await client.call_tool("get-tiny-image"),
+            await client.call_tool("get-sum", {"a": 0.1, "b": "wrong"}),
+            await client.call_tool("trigger-sampling-request", {"prompt": "Grüß 🐄"}),
+        ]
+
+    command = [find_program("mcp-server-everything")]
+    version, *answers = await assert_same_answers(
+        command, tour, over_stdio, over_http, listen, sampling_callback=sample
+    )
+    assert (version, "Moo." in str(answers[-1])) == ("2025-11-25", True)
+
+
+async def test_the_newer_reference_server_gives_the_same_answers(
+    over_stdio, over_http, listen, agent, tmp_path
+):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (tmp_path / "new.txt").touch()
+
+    async def tour(client):
+        return [await client.call_tool("git_status", {"repo_path": str(tmp_path)})]
+
+    command = [str(Path(sys.executable).with_name("mcp-server-git"))]
+    version, *answers = await assert_same_answers(command, tour, over_stdio, over_http, listen)
+
+    assert (version, "new.txt" in str(answers[-1])) == ("2026-07-28", True)
+    assert [each["action"] for each in agent.actions()] == ["mcp.shop.git_status"] * 2
+
+
+@both_eras
+async def test_a_call_runs_only_as_people_decide(mode, remote, listen, over_http, agent, meanwhile):
+    def amend():
+        asked = agent.waiting()
+        change = {"digest": asked["digest"], "details": {"order": "B"}, "comment": "Not A."}
+        ok(agent.admin.post(f"approvals/{asked['id']}/approve", **change))
+
+    async with over_http(listen(*remote.options), mode=mode) as client:
+        await client.list_tools()
+        allowed = await client.call_tool("echo", {"text": "grüß"})
+        denied = await client.call_tool("echo", {"text": "secret"})
+        meanwhile(agent.reject, "Too much.")
+        rejected = await client.call_tool("refund", {"order": "A"})
+        meanwhile(amend)
+        amended = await client.call_tool("refund", {"order": "A"})
+
+    assert (allowed.is_error, said(allowed)) == (False, "grüß")
+    assert (denied.is_error, "no secrets" in said(denied)) == (True, True)
+    assert (rejected.is_error, "Too much." in said(rejected)) == (True, True)
+    assert said(amended).startswith("Refunded B. An approver changed the arguments.")
+    assert said(amended).endswith("Not A.")
+    assert remote.ran == ["grüß", "refund B"]
+
+
+async def test_a_request_stays_open_and_one_approval_covers_both_legs(remote, over_stdio, agent):
+    async with over_stdio("--wait", "0", *remote.options) as client:
+        for _ in range(2):
+            waiting = await client.call_tool("refund_in_two_legs", {"order": "A"})
+            assert (waiting.is_error, "make the same call again" in said(waiting)) == (True, True)
+        agent.approve()
+        assert said(await client.call_tool("refund_in_two_legs", {"order": "A"})) == "Refunded A."
+
+    assert (len(agent.approvals()), remote.ran) == (1, ["refund A"])
+
+
+def test_a_second_leg_is_good_once_for_the_same_call_and_not_after_a_stop(remote, listen, agent):
+    url = listen("--wait", "0", "--session", "s", *remote.options)
+
+    def leg(order="A", **state):
+        answer = stateless_call(url, agent.key, "refund_in_two_legs", {"order": order}, **state)
+        return answer.json()["result"]
+
+    assert leg()["isError"]
+    agent.approve()
+    state = leg()["requestState"]
+    assert "still waiting" in str(leg("B", requestState=state))
+    agent.reject("No.")
+    assert "Refunded A." in str(leg(requestState=state))
+    assert "still waiting" in str(leg(requestState=state))
+
+    agent.approve()
+    state = leg()["requestState"]
+    ok(agent.admin.post(f"agents/{agent.name}/sessions/stop", session="s", reason="Enough."))
+    assert "Enough." in str(leg(requestState=state))
+    assert remote.ran == ["refund A"]
+
+
+@both_eras
+@pytest.mark.parametrize("front", ["stdio", "http"])
+async def test_parallel_calls_cancellation_and_a_server_that_dies(
+    mode, front, over_stdio, over_http, listen, agent
+):
+    if front == "stdio":
+        connecting = over_stdio("--", *SHOP, mode=mode)
+    else:
+        connecting = over_http(listen("--", *SHOP), mode=mode)
+    async with connecting as client:
+        refund = asyncio.create_task(client.call_tool("refund", {"order": "A"}))
+        await until(agent.approvals)
+        met = await asyncio.gather(*(client.call_tool("meet", {"text": each}) for each in "ab"))
+        assert list(map(said, met)) == ["a", "b"]
+
+        refund.cancel()
+        await until(lambda: agent.approvals(status="withdrawn"))
+        (await hanging(client)).cancel()
+        async with asyncio.timeout(60):
+            while not (history := said(await client.call_tool("history"))):
+                await asyncio.sleep(0.1)
+        assert history == "cancelled"
+
+        beside = await hanging(client)
+        for call in (client.call_tool("die"), beside):
+            with pytest.raises(MCPError, match="ended with code 3"):
+                await call
+        if (front, mode) == ("http", "auto"):
+            assert said(await client.call_tool("history")) == ""  # of a new server
+
+
+async def test_two_stateless_clients_with_the_same_ids_hear_only_their_own(
+    remote, listen, over_http
+):
+    url = listen(*remote.options)
+
+    async def meet(text):
+        heard = []
+
+        async def progress(_, __, words):
+            heard.append(words)
+
+        async with over_http(url) as client:
+            result = await client.call_tool("meet", {"text": text}, progress_callback=progress)
+        return said(result), heard
+
+    assert await asyncio.gather(meet("a"), meet("b")) == [("a", ["a"]), ("b", ["b"])]
+
+
+async def test_an_agent_with_only_its_key_cannot_reach_the_credential(remote, listen, agent):
+    url = listen(*remote.options)
+    assert post(remote.url, agent.key, message("initialize", **HELLO)).status_code == 401
+    remote.headers.clear()
+
+    answers = [stateless_call(url, agent.key, "echo", {"text": "a"}, {"mcp_param_text": "a"})]
+    answers.append(post(url, agent.key, message("initialize", **HELLO), cookie="mine"))
+    remote.down = True  # and its error pages quote the credential
+    answers.append(stateless_call(url, agent.key, "history", {}))
+
+    assert "serverInfo" in answers[1].text
+    assert {each["authorization"] for each in remote.headers} == {remote.credential}
+    assert (agent.key in str(remote.headers), "mine" in str(remote.headers)) == (False, False)
+    seen = str([(each.headers, each.text) for each in answers]) + str(agent.actions())
+    assert ("the-servers-own" in seen, str(remote.port) in seen) == (False, False)
+
+
+def test_only_the_named_agents_are_served_each_in_its_own_sessions(
+    remote, listen, agent, shared_console, monkeypatch
+):
+    monkeypatch.setattr(listening, "MOST_SESSIONS", 2)
+    other, stranger = Cast(shared_console), Cast(shared_console)
+    url = listen("--agent", other.name, "--agent", "a-monitor", *remote.options)
+    monitor = ok(agent.admin.post("monitors", name="a-monitor"))["key"]
+    hello, ping = message("initialize", **HELLO), message("ping")
+    remote.headers.clear()
+
+    assert httpx2.post(url, json=hello).status_code == 401
+    keys = ("wrong", "two words", stranger.key, monitor)
+    assert [post(url, key, hello).status_code for key in keys] == [401, 401, 403, 403]
+    assert post(url, agent.key, hello, origin="http://page.test").status_code == 403
+    assert post(url, agent.key, [hello]).status_code == 400
+    assert remote.headers == []
+
+    def status(key, session):
+        return post(url, key, ping, mcp_session_id=session).status_code
+
+    sessions = [post(url, agent.key, hello).headers["mcp-session-id"] for _ in range(3)]
+    assert [status(agent.key, each) for each in sessions] == [404, 200, 200]
+    assert status(other.key, sessions[1]) == 404
+    for session in sessions[1:]:
+        post(url, agent.key, message("tools/call", name="history"), mcp_session_id=session)
+    assert len(agent.actions()) == 2
+    assert len({each["session"] for each in agent.actions()}) == 1  # so that no Stop is shed
+
+    remote.down = True
+    wait_for(lambda: status(agent.key, sessions[1]) == 404)
+
+
+def test_headers_must_match_the_body(remote, listen, agent):
+    url = listen(*remote.options)
+    listing = message("tools/list", _meta=STATELESS)
+    post(url, agent.key, listing, mcp_protocol_version="2026-07-28", mcp_method="tools/list")
+    for wrong in ({"mcp_name": "history"}, {"mcp_method": "ping"}, {"mcp_param_text": "b"}):
+        headers = {"mcp_param_text": "a", **wrong}
+        assert stateless_call(url, agent.key, "echo", {"text": "a"}, headers).status_code == 400
+    assert (remote.ran, agent.actions()) == ([], [])
+
+
+@pytest.mark.parametrize(("mode", "stop"), [("legacy", "halted"), ("auto", "LOCKDOWN")])
+async def test_nothing_passes_under_a_halt_or_lockdown(
+    mode, stop, remote, listen, over_http, agent, monkeypatch
+):
+    monkeypatch.setattr(replies, "SECONDS_BETWEEN_CHECKS", 0.2)
+    async with contextlib.AsyncExitStack() as stack:
+        client = await stack.enter_async_context(over_http(listen(*remote.options), mode=mode))
+        begun = await hanging(client)
+        if stop == "halted":
+            ok(agent.admin.post("halt", reason="A drill."))
+            stack.callback(agent.admin.post, "halt/resume", reason="It is over.")
+        else:
+            agent.set_level("LOCKDOWN")
+
+        assert stop in said(await asyncio.wait_for(begun, 30))
+        assert stop in said(await client.call_tool("echo", {"text": "a"}))
+        with pytest.raises(MCPError, match=stop):
+            await client.list_resources()
+        assert await until(lambda: remote.ran) == ["cancelled"]
+
+
+# Answers each request with the line that it got, and with whether it has the agent's key.
+MIRROR = """
+import json, os, sys
+print("Starting...", flush=True)
+for line in sys.stdin:
+    result = {"got": line, "key": os.environ.get("HYDRA_TOKEN")}
+    print(json.dumps({"id": json.loads(line).get("id"), "result": result}), flush=True)
+"""
+
+
+@pytest.fixture
+def piped(monkeypatch, tmp_path, capfd, in_thread):
+    """Runs the gateway in this process, on these lines. Gives its exit code and answers."""
+
+    def run(*lines, server=MIRROR):
+        texts = [each if isinstance(each, str) else json.dumps(each) for each in lines]
+        (tmp_path / "input").write_text("\n".join(texts))
+        with (tmp_path / "input").open() as source:
+            monkeypatch.setattr(sys, "stdin", source)
+            monkeypatch.setattr("hydra_client.gateway.stdio.SECONDS_TO_FINISH", 60)
+            code = cli.main(["mcp", "shop", "--", sys.executable, "-c", server])
+        return code, [json.loads(each) for each in capfd.readouterr().out.splitlines()]
+
+    return run
+
+
+def test_what_could_slip_past_the_gate_is_refused(piped, agent):
+    call = message("tools/call", name="refund")
+    bad = [
+        "{",
+        "[" * 100_000,
+        '{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"a": 1e999}}',
+        [call],
+        {**call, "id": None},
+        {key: value for key, value in call.items() if key != "id"},
+        {**call, "method": "ping", "Method": "tools/call"},
+        {**call, "method": ["tools/call"]},
+        {**call, "result": {}},
+        message("tools/call", name="history", Name="refund"),
+        message("tools/call", name="history", arguments=["A"]),
+    ]
+    code, answers = piped(*bad)
+
+    assert (code, ["error" in each for each in answers]) == (0, [True] * len(bad))
+    assert agent.actions() == []
+
+
+def test_the_server_gets_what_was_judged_and_not_the_agents_key(piped, agent):
+    twice = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"refund","name":"a"}}'
+    unknown = message("acme/new", id="x", more=[1.5, None])
+    _, answers = piped(twice, " ", unknown, unknown)
+
+    results = {each["id"]: each["result"] for each in answers if "result" in each}
+    assert ("refund" in results[1]["got"], results[1]["key"]) == (False, None)
+    assert json.loads(results["x"]["got"]) == unknown
+    assert "same id" in answers[0]["error"]["message"]
+
+
+def test_with_no_usable_console_no_tool_runs(piped, scripted, monkeypatch):
+    monkeypatch.setenv("HYDRA_URL", scripted((200, b"<html>")).url)
+    monkeypatch.setenv("HYDRA_TOKEN", "key")
+    _, [answer] = piped(message("tools/call", name="history"))
+
+    assert answer["result"]["isError"]
+    assert "not as a Hydra Console" in answer["result"]["content"][0]["text"]
+
+
+def test_the_gateway_ends_with_its_server_and_leaves_no_process(piped, agent, tmp_path):
+    server = f"""
+import os, subprocess
+child = subprocess.Popen(["sleep", "60"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+open({str(tmp_path / "pid")!r}, "w").write(str(child.pid))
+input()
+"""
+    code, [answer] = piped(message("ping"), server=server)
+
+    assert (code, answer["error"]["message"]) == (69, "The MCP server ended with code 0.")
+    wait_for(lambda: has_ended(int((tmp_path / "pid").read_text())), 20)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("shop", "either the server's command"),
+        ("a.b -- true", "NAME may hold only"),
+        ("shop -- no-such-program", "is not found"),
+        ("shop --url 127.0.0.1", "must be like"),
+        ("shop --listen 127.0.0.1:0 -- true", "go together"),
+        ("shop --header-env A=B -- true", "is for --url"),
+        ("shop --url http://127.0.0.1 --header-env A=NOT_SET", "Set NOT_SET"),
+    ],
+)
+def test_wrong_usage_names_its_cause(words, cause, capsys, in_thread):
+    assert (cli.main(["mcp", *words.split()]), cause in capsys.readouterr().err) == (2, True)
