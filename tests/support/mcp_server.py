@@ -1,7 +1,8 @@
-"""An MCP server of both eras, on the official SDK. As a program, it uses standard input."""
+"""An MCP server of both eras, on the official SDK. As a program, it takes a port or none."""
 
 import asyncio
 import os
+import sys
 from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -57,4 +58,7 @@ def build(ran):
 
 
 if __name__ == "__main__":
-    build([]).run()
+    if sys.argv[1:]:
+        build([]).run("streamable-http", port=int(sys.argv[1]))
+    else:
+        build([]).run()

@@ -24,7 +24,8 @@ class Callers:
         self._known: dict[str, Caller] = {}
 
     async def identify(self, authorization: str) -> Caller:
-        scheme, _, key = authorization.partition(" ")
+        scheme, _, rest = authorization.partition(" ")
+        key = rest.strip()
         if scheme.lower() != "bearer":
             raise RefusedError(401, NO_KEY)
         if key not in self._known:
@@ -33,7 +34,7 @@ class Callers:
 
     def _look_up(self, key: str) -> Caller:
         try:
-            console = Transport(self._url, key.strip(), timeout=10, retries=1)
+            console = Transport(self._url, key, timeout=10, retries=1)
         except UsageError:
             raise RefusedError(401, NO_KEY) from None
         owner = console.get("me").body
