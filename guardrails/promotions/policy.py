@@ -110,8 +110,11 @@ class ModelPolicy(models.Model):
         self.luck_guard()
         self.metric = require_line(self.metric or "", "metric", optional=True)
         self.guards = [] if self.guards is None else self.guards
+        self.require_guards_run_with(self.metric)
+
+    def require_guards_run_with(self, main_metric: str) -> None:
         for guard in self.metric_guards():
-            if guard.metric == self.metric and guard.direction != self.direction:
+            if guard.metric == main_metric and guard.direction != self.direction:
                 raise InvalidError(
                     f"The guard “{guard}” runs the wrong way: for this model's main metric, "
                     f"{self.direction} is better."
@@ -119,6 +122,9 @@ class ModelPolicy(models.Model):
 
     def metric_guards(self) -> list[Guard]:
         return read_guards(self.guards)
+
+    def named_metrics(self) -> list[str]:
+        return [name for name in (self.metric, *(g.metric for g in self.metric_guards())) if name]
 
     def luck_guard(self) -> LuckGuard | None:
         rate = self.max_false_promotion_rate

@@ -34,6 +34,8 @@ def contest(evaluation: Evaluation, policy: ModelPolicy) -> Contest:
     comparison = evaluation.comparison
     if comparison and policy.metric not in ("", comparison.metric):
         raise InvalidError(f"Its windows are of {comparison.metric}, and not of {policy.metric}.")
+    if comparison:  # a policy that names no main metric could not be checked when it was saved
+        policy.require_guards_run_with(comparison.metric)
     evaluator = PromotionEvaluator(policy.promotion_config())
     windows = evaluator.evaluate(evaluation.candidate_scores, evaluation.champion_scores)
     return Contest(windows, judge_guards(policy.metric_guards(), comparison))

@@ -49,7 +49,8 @@ class Comparisons(Route):
         fields, files = _parts(request)
         given = validated(ComparisonIn, fields)
         chosen = {role: given[f"{role}_field"] for role in ("id", "slice", "group")}
-        joined = join_files(*files, Wanted(**chosen, metrics=given["metrics"]))
+        wanted = Wanted(**chosen, metrics=given["metrics"], needed=self.model.named_metrics())
+        joined = join_files(*files, wanted)
         self.summary = joined.summary
         with joined.added_to_refusals():
             self.comparison = evaluations.compare_examples(

@@ -27,9 +27,10 @@ def read_csv(data: bytes, wanted: Wanted) -> Results:
     results = Results("CSV", find_fields(sheet.headings, wanted))
     roles = {role: sheet.position(heading) for role, heading in results.fields.items()}
     verdicts = [at for at in sheet.holding("text") if sheet.first_cell(at).lower() in PASS_OR_FAIL]
-    measures = [sheet.position(heading) for heading in wanted.metrics] or [
-        at for at in [*sheet.measures, *verdicts] if at not in roles.values()
-    ]
+    needed = [at for at, heading in enumerate(sheet.headings) if heading in wanted.needed]
+    measures = [sheet.position(heading) for heading in wanted.metrics] or sorted(
+        {*sheet.measures, *verdicts, *needed} - {*roles.values()}
+    )
     require_few_enough(len(measures), MOST_METRICS, "metrics")
     columns = sheet.load([*roles.values(), *measures])
     scores = {sheet.headings[at]: _numbers(columns[at]) for at in measures}

@@ -19,6 +19,7 @@ from hydra_console.spreadsheets.results.rows import (
     Wanted,
     find_fields,
     labels,
+    names_in,
 )
 
 if sys.version_info >= (3, 14):
@@ -36,13 +37,14 @@ class Score(BaseModel):
 
 class Sample(BaseModel):
     id: int | str
+    epoch: int = 1
     scores: dict[str, Score] | None = None
     metadata: dict[str, Any] | None = None
 
 
 class Log(BaseModel):
     status: str
-    samples: list[Sample]
+    samples: list[Sample] | None = None
 
 
 def open_archive(data: bytes) -> dict[str, Any]:
@@ -68,15 +70,23 @@ def read_log(document: Mapping[str, Any], wanted: Wanted) -> Results:
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise InvalidError(f"It is a log of Inspect with no usable {quoted(place)}.") from None
-    if log.status != "success" or not log.samples:
+    if log.status != "success":
         raise InvalidError(f"Its run did not finish: its status is {quoted(log.status)}.")
-    results = Results("Inspect", find_fields(["id", *(log.samples[0].metadata or {})], wanted))
+    if not log.samples:
+        raise InvalidError("It holds no sample. Run Inspect without --no-log-samples.")
+    names = names_in(sample.metadata or {} for sample in log.samples)
+    results = Results("Inspect", find_fields(["id", *names], wanted))
+    seen: set[tuple[str, int]] = set()
     epochs: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for sample in log.samples:
+        where = f"The sample {quoted(str(sample.id))}"
         if not sample.scores:
-            raise InvalidError(f"The sample {quoted(str(sample.id))} was not scored.")
+            raise InvalidError(f"{where} was not scored.")
         values = {**(sample.metadata or {}), "id": sample.id}
-        id = str(values.get(results.fields["id"]))
+        id = results.require_id(values.get(results.fields["id"]), where)
+        if (id, sample.epoch) in seen:
+            raise InvalidError(f"{where} repeats the id {quoted(id)}.")
+        seen.add((id, sample.epoch))
         results.rows[id] = Row({}, **labels(values, results.fields))
         for name, value in _scores(sample.scores):
             if not wanted.metrics or name in wanted.metrics:

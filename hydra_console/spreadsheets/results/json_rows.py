@@ -6,7 +6,14 @@ from typing import Any
 
 from guardrails.refusals import InvalidError
 from hydra_console.spreadsheets.columns import plain_name, quoted
-from hydra_console.spreadsheets.results.rows import Results, Row, Wanted, find_fields, labels
+from hydra_console.spreadsheets.results.rows import (
+    Results,
+    Row,
+    Wanted,
+    find_fields,
+    labels,
+    names_in,
+)
 from hydra_console.spreadsheets.sheet import BOOKKEEPING
 
 NESTED_SCORES = ("scores", "metrics")
@@ -19,12 +26,13 @@ def read_objects(objects: Sequence[Any], wanted: Wanted) -> Results:
             raise InvalidError(f"Row {number} is not a JSON object.")
     if {"doc_id", "filtered_resps"} <= objects[0].keys():
         return _read_harness_samples(objects, wanted)
-    results = Results("JSON", find_fields([*_with_nested(objects[0], NESTED_LABELS)], wanted))
+    results = Results("JSON", find_fields(_names(objects), wanted))
+    named = {*wanted.metrics, *wanted.needed}
     for number, each in enumerate(objects, 1):
         scores = {
             name: _number(value)
             for name, value in _with_nested(each, NESTED_SCORES).items()
-            if (name in wanted.metrics and value is not None)
+            if (name in named and value is not None)
             or (_is_score(name, value) and name not in results.fields.values())
         }
         values = _with_nested(each, NESTED_LABELS)
@@ -35,9 +43,8 @@ def read_objects(objects: Sequence[Any], wanted: Wanted) -> Results:
 
 def _read_harness_samples(objects: Sequence[dict[str, Any]], wanted: Wanted) -> Results:
     """There is a row for each example and filter. With several, a metric is `NAME,FILTER`."""
-    names = [*_with_nested(objects[0], NESTED_LABELS)]
     chosen = Wanted(wanted.id or "doc_id", wanted.slice, wanted.group)
-    results = Results("lm-evaluation-harness", find_fields(names, chosen))
+    results = Results("lm-evaluation-harness", find_fields(_names(objects), chosen))
     has_filters = len({str(each.get("filter")) for each in objects}) > 1
     for number, each in enumerate(objects, 1):
         values = _with_nested(each, NESTED_LABELS)
@@ -45,7 +52,7 @@ def _read_harness_samples(objects: Sequence[dict[str, Any]], wanted: Wanted) -> 
         scores = {
             name + suffix: _number(value)
             for name, value in each.items()
-            if name != "target" and _is_score(name, value)
+            if (name != "target" and _is_score(name, value)) or name + suffix in wanted.needed
         }
         if (row := results.rows.get(str(id))) is None:
             labelled = labels(values, results.fields)
@@ -56,6 +63,10 @@ def _read_harness_samples(objects: Sequence[dict[str, Any]], wanted: Wanted) -> 
         else:
             row.scores |= scores
     return results
+
+
+def _names(objects: Sequence[dict[str, Any]]) -> list[str]:
+    return names_in(_with_nested(each, NESTED_LABELS) for each in objects)
 
 
 def _with_nested(values: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:

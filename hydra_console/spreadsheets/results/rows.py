@@ -1,6 +1,6 @@
 """The one shape that every format of results is read into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,8 @@ class Wanted:
     slice: str = ""
     group: str = ""
     metrics: Sequence[str] = ()
+    # The metrics that the policy names. They are read even if named like bookkeeping, as `time` is.
+    needed: Sequence[str] = ()
 
 
 @dataclass
@@ -42,10 +44,13 @@ class Results:
     rows: dict[str, Row] = field(default_factory=dict)  # by id
 
     def add(self, id: Any, row: Row, where: str) -> None:
+        if self.rows.setdefault(self.require_id(id, where), row) is not row:
+            raise InvalidError(f"{where} repeats the id {quoted(str(id))}.")
+
+    def require_id(self, id: Any, where: str) -> str:
         if type(id) not in (str, int) or id == "":
             raise InvalidError(f"{where} has no id in {quoted(self.fields['id'])}.")
-        if self.rows.setdefault(str(id), row) is not row:
-            raise InvalidError(f"{where} repeats the id {quoted(str(id))}.")
+        return str(id)
 
 
 def find_fields(names: Sequence[str], wanted: Wanted) -> dict[str, str]:
@@ -60,6 +65,11 @@ def find_fields(names: Sequence[str], wanted: Wanted) -> dict[str, str]:
     if "id" not in fields:
         raise InvalidError(f"No field is called “id”. Choose the id among {listed(names)}.")
     return fields
+
+
+def names_in(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Every row's fields, since only some examples may have a slice or a group."""
+    return [*{name: None for row in rows for name in row}]
 
 
 def labels(values: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class UploadResults(ServiceForm[GovernedModel]):
             fields.pop(f"{side}_file").read(MAX_BYTES + 1) for side in ("candidate", "champion")
         ]
         chosen = {name: fields.pop(name) for name in ("id", "slice", "group", "metrics")}
-        joined = join_files(files[0], files[1], Wanted(**chosen))
+        joined = join_files(files[0], files[1], Wanted(**chosen, needed=model.named_metrics()))
         with joined.added_to_refusals():
             compared = evaluations.compare_examples(
                 model=model, examples=joined.examples, actor=actor

@@ -126,6 +126,14 @@ def test_a_guard_on_the_main_metric_must_run_its_way(policy):
     assert "runs the wrong way" in policy(metric="f1", guards=[wrong]).json()["detail"]
 
 
+def test_a_wrong_way_guard_is_refused_where_only_the_examples_name_the_main_metric(policy, send):
+    ok(policy(guards=[{**SAFETY, "direction": "lower"}]))
+
+    refused = send(examples(150, 0, 120) + examples(0, 29, 1, slice="safety"))
+
+    assert "runs the wrong way" in refused.json()["detail"]
+
+
 def test_guards_are_typed_as_sentences(browse, admin, model):
     client, url = browse(admin), "/models/digits/policy"
     typed = "latency may rise by 7%\r\naccuracy on safety may fall by 0.02"

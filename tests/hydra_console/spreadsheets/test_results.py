@@ -86,6 +86,36 @@ def test_the_user_can_choose_the_fields():
     assert (first["id"], first["group"], first["candidate"]) == ("1.5", "x", {"right": 1})
 
 
+def test_a_slice_and_a_group_that_the_first_example_lacks_are_still_read():
+    rows = lines({"id": "a", "right": 1}, {"id": "b", "right": 0, "slice": "safety", "group": 7})
+    log = json.loads(LOG)
+    log["samples"][-1]["metadata"]["slice"] = "safety"
+
+    last = join_files(rows, rows, Wanted()).examples[-1]
+
+    assert (last["slice"], last["group"], last["candidate"]) == ("safety", "7", {"right": 0})
+    assert join_files(EVAL, json.dumps(log).encode(), Wanted()).examples[-1]["slice"] == "safety"
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        b"id,exact_match,run_time,seed\na,1,2.5,4\n",
+        lines({"id": "a", "exact_match": 1, "run_time": 2.5, "seed": 4}),
+        lines(sample(0, run_time=2.5)),
+    ],
+)
+def test_a_metric_named_like_bookkeeping_is_read_if_the_policy_needs_it(file):
+    [example] = join_files(file, file, Wanted(needed=["run_time", "absent"])).examples
+
+    assert example["candidate"] == {"exact_match": 1, "run_time": 2.5}
+
+
+def test_inspects_samples_that_share_a_chosen_id_are_not_taken_for_epochs():
+    with pytest.raises(InvalidError, match='repeats the id "small"'):
+        join_files(EVAL, LOG, Wanted(id="topic"))
+
+
 @pytest.mark.parametrize(
     ("candidate", "champion", "cause"),
     [
@@ -104,6 +134,7 @@ def test_the_user_can_choose_the_fields():
         (EVAL[:9000], LOG, "damaged archive"),
         (archive(other="{}"), LOG, "no finished log"),
         (archive(header='{"status": "success"}', summaries="[{}]"), LOG, "no usable"),
+        (archive(header='{"status": "success"}', summaries="[]"), LOG, "holds no sample"),
         (EVAL, LOG.replace(b'"success"', b'"cancelled"'), "did not finish"),
         (EVAL, LOG.replace(b'"scores"', b'"other"'), "was not scored"),
         (EVAL, LOG.replace(b'"value": "C"', b'"value": "good"'), "no number or grade"),
