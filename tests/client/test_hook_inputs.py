@@ -87,7 +87,7 @@ IN_LIB = ("shell", {"command": "ls", "cwd": "/app/lib"})
         ("cursor", "ApplyPatch", PATCH, [PATCHED]),
         ("cursor", "WebFetch", FETCH[1], [FETCH]),
         ("cursor", "Task", {}, [("tool.Task", {})]),
-        ("cursor", "MCP:add", {}, []),
+        ("cursor", "MCP:add", {}, [("mcp.(unknown).add", {})]),
     ],
 )
 def test_other_tools(host, tool, given, expected):

@@ -67,6 +67,7 @@ def test_the_installed_line_asks_blocks_without_its_program_and_leaves_no_trace(
     theirs, ours = json.loads(path.read_text())["hooks"][event]
     ours = ours.get("hooks", [ours])[0]
     assert (theirs, options.items() <= ours.items()) == (THEIRS, True)
+    assert ("--gateway '(unknown)'" in str(ours.get("command"))) == (host == "cursor")
     key_file = home / f".config/hydra-client/{host}.json"
     holders = [each for each in home.rglob("*") if each.is_file() and "the-key" in each.read_text()]
     assert (holders, key_file.stat().st_mode & 0o777) == ([key_file], 0o600)

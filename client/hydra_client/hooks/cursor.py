@@ -5,6 +5,10 @@ from hydra_client.hooks.host import Host, HostCall, Json
 from hydra_client.hooks.questions import text
 from hydra_client.sessions import Question
 
+# `preToolUse` does not name an MCP call's server. `install` hooks `beforeMCPExecution` too, which
+# follows and does, and so tells the hook to pass over this server.
+NOT_YET_NAMED = "(unknown)"
+
 
 def read(sent: Json) -> HostCall:
     session = text(sent, "conversation_id", "session_id")
@@ -21,9 +25,10 @@ def _questions(sent: Json) -> list[Question]:
     if event == "beforeShellExecution":
         return questions.shell(text(sent, "command"), cwd)
     name = text(sent, "tool_name")
-    if name.startswith("MCP:"):  # only `beforeMCPExecution`, which follows, names the server
-        return []
-    return _tool_questions(name, questions.arguments(sent, "tool_input"), cwd)
+    given = questions.arguments(sent, "tool_input")
+    if name.startswith("MCP:"):
+        return questions.mcp(NOT_YET_NAMED, name.removeprefix("MCP:"), given)
+    return _tool_questions(name, given, cwd)
 
 
 def _tool_questions(name: str, given: Json, cwd: str) -> list[Question]:

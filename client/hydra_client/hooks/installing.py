@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra_client.errors import DeniedError, HydraError, RefusedError, UsageError
-from hydra_client.hooks import codex_trust, files, questions
+from hydra_client.hooks import codex_trust, cursor, files, questions
 from hydra_client.hooks.answering import LONGEST_WAIT, connect
 from hydra_client.hooks.host import Host, Json, host_named
 from hydra_client.sessions import ToolCall
@@ -29,6 +29,7 @@ def install(name: str, *, wait: float, gateways: Sequence[str]) -> None:
     if wait > LONGEST_WAIT:
         raise UsageError(f"--wait takes 0 to {LONGEST_WAIT:,} seconds.")
     words = [_program(), "hook", name, "--wait", f"{wait:g}", "--key-file", str(key_file)]
+    gateways = [*gateways, cursor.NOT_YET_NAMED] if name == "cursor" else gateways
     words += [word for server in gateways for word in ("--gateway", server)]
     changes = _changes(
         name, host.entry(f"{shlex.join(words)} {OR_BLOCK}", math.ceil(wait) + MARGIN)
