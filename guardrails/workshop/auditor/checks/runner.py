@@ -14,7 +14,7 @@ def check(evidence: Evidence) -> Iterator[Failure]:
         yield Failure("test_suite", None, None, f"The test run {after.fault.rstrip('.')}.")
         return
     really_tested.require(evidence)
-    evidence.examined |= after.opened.intersection(file.path for file in evidence.change.files)
+    evidence.examined |= {*after.opened, *after.lines}
     if not after.having("passed") and not after.having("failed"):
         had = f" The base has {len(before.cases)}." if before.cases else " Add some."
         if after.uncollected:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import Concern, Failure, Finding, NotAuditedError, clipped
@@ -9,7 +10,8 @@ from guardrails.workshop.auditor.result import Concern, Failure, Finding, NotAud
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     change = evidence.change
-    evidence.examined |= {file.path for file in change.python}
+    # That it compiles says too little of another project's file, which these tests may not reach.
+    evidence.examined |= {f.path for f in change.python if Path(f.path).is_relative_to(change.root)}
     files = [file for file in change.python if file.after]
     if not files:
         return

@@ -82,7 +82,8 @@ class Experimenter:
     def _child(self, mutant: dict[str, Any] | None, tests: list[pytest.Item]) -> None:
         self.reporter.round = None
         if mutant:
-            mutate(self.reporter.tree / mutant["path"], *mutant["lines"], mutant["text"])
+            first, last = mutant["lines"]
+            mutate(self.reporter.tree / mutant["path"], first, last, mutant["text"])
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         playing, limit = self.play(tests), self.plan["test_seconds"]
         for number in range(len(tests)):

@@ -178,8 +178,8 @@ def meaning(node: ast.AST, *, names: bool = True) -> str:
 
 def bare(node: ast.AST) -> ast.AST:
     """Give a copy without docstrings and annotations."""
-    node = pickle.loads(pickle.dumps(node))
-    for part in ast.walk(node):
+    copied: ast.AST = pickle.loads(pickle.dumps(node))  # far faster than deepcopy
+    for part in ast.walk(copied):
         if isinstance(part, Definition | ast.Module):
             part.body = [line for line in part.body if not is_prose(line)] or [ast.Pass()]
         if isinstance(part, ast.arg):
@@ -188,7 +188,7 @@ def bare(node: ast.AST) -> ast.AST:
             part.returns = None
         elif isinstance(part, ast.AnnAssign):
             part.annotation = ast.Constant(None)
-    return node
+    return copied
 
 
 def replaced(root: ast.AST, old: ast.AST, new: ast.AST) -> str:

@@ -53,7 +53,8 @@ def lint(
     found = []
     for project, paths in projects.items():
         for start in range(0, len(paths), FILES_AT_ONCE):
-            words = [*(["--ignore-noqa"] * ignore_noqa), "--", *paths[start:][:FILES_AT_ONCE]]
+            batch = map(str, paths[start : start + FILES_AT_ONCE])
+            words = [*(["--ignore-noqa"] * ignore_noqa), "--", *batch]
             if project:
                 found += _by_configuration(ruff, project, words)
             else:
@@ -72,7 +73,7 @@ def lint(
     ]
 
 
-def _by_configuration(ruff: Path, project: Path, words: list[Any]) -> list[Any]:
+def _by_configuration(ruff: Path, project: Path, words: list[str]) -> list[Any]:
     words = ["--force-exclude", "--no-respect-gitignore", *words]
     try:
         return _run(ruff, project, *words)
@@ -113,7 +114,7 @@ def _without(options: dict[str, Any], complaint: str) -> dict[str, Any]:
     return {key: value for key, value in options.items() if f"{key} = " not in complaint}
 
 
-def _run(ruff: Path | str, folder: Path, *words: str | Path) -> list[Any]:
+def _run(ruff: Path | str, folder: Path, *words: str) -> list[Any]:
     try:
         done = subprocess.run(
             [ruff, "check", *OPTIONS, *words],

@@ -43,13 +43,12 @@ def test_a_project_below_the_top_is_run_with_its_settings_and_generated_files(py
         return audit_patch(auditor, repository.path, repository.diff(files))
 
     [failure] = audit({"backend/code/calc/rate.txt": "4"}).failures
-    result = audit({"backend/code/calc/rate.txt": "3\n", "backend/code/calc/unread.txt": "4"})
+    unread = {"backend/code/calc/unread.txt": "4", "worker/job.py": "RATE = 4\n"}
+    result = audit({"backend/code/calc/rate.txt": "3\n", **unread})
 
     assert str(failure).startswith("backend/tests/check_rate.py:3 `test_rate` failed")
     assert result.examined == ("backend/code/calc/rate.txt",)
-    assert [(c.kind, c.file) for c in result.concerns] == [
-        ("unexamined", "backend/code/calc/unread.txt")
-    ]
+    assert [(c.kind, c.file) for c in result.concerns] == [("unexamined", p) for p in unread]
 
 
 def test_tests_that_import_an_installed_copy_give_no_verdict(make_python, folders):

@@ -1,1 +1,0 @@
-"""Shifts and pay for a small bakery."""

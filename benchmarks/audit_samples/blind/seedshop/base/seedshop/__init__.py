@@ -1,1 +1,0 @@
-"""Back office of a mail-order seed shop."""

@@ -1,3 +1,0 @@
-check:
-	ruff check
-	pytest

@@ -1,1 +1,0 @@
-"""A lending library's desk."""

@@ -1,8 +1,0 @@
-import pytest
-
-from lending.desk import Desk
-
-
-@pytest.fixture
-def desk():
-    return Desk()
