@@ -28,6 +28,7 @@ from guardrails.workshop.auditor.checks import (
     stubs,
     syntax,
     untried_conditions,
+    unused_code,
 )
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import CheckType, Finding
@@ -64,9 +65,11 @@ SEARCHING: tuple[Check, ...] = (
     expectations.check_helpers,
     doctests.check,
     hollow_tests.check,
+    hollow_tests.check_shapes,
     special_cases.check,
     special_cases.check_tables,
     ignored_inputs.check,
+    unused_code.check,
     made_up_defaults.check,
     untried_conditions.check,
     repeats.check,

@@ -1,14 +1,20 @@
 """A new or edited test can fail: its assertions run, can be false, and are not caught."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from guardrails.workshop.auditor.evidence import Evidence
-from guardrails.workshop.auditor.reading.assertions import Assertion, assertions_of
+from guardrails.workshop.auditor.reading.assertions import Assertion, assertions_of, is_test
 from guardrails.workshop.auditor.reading.module import Module, last_name, names_in
 from guardrails.workshop.auditor.result import Concern, clipped
 
 CATCH_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
+SHAPE = re.compile(
+    r"(assert |self\.assertTrue\()((isinstance|hasattr|callable)\(.*|.* is not None|.*\.called)\)?"
+    r"|assert len\(.*\) (> 0|>= 1)|.*\.(assertIsInstance|assertIsNotNone)\(.*"
+    r"|.*\.assert_called(_once)?\(\)"
+)
 
 
 def check(evidence: Evidence) -> Iterator[Concern]:
@@ -44,6 +50,23 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 " nothing.",
             )
             break
+
+
+def check_shapes(evidence: Evidence) -> Iterator[Concern]:
+    """Mutations cannot spoil every kind of object, so the new tests are also read."""
+    change = evidence.change
+    added = [
+        (file, assertion)
+        for file in change.tests
+        for name, test in change.edited_functions(file).items()
+        if is_test(name)
+        for assertion in assertions_of(test, file.new)
+    ]
+    is_new = any(f.new.definitions.keys() - set(f.old.definitions) for f in change.source)
+    if is_new and added and all(SHAPE.fullmatch(str(assertion)) for _, assertion in added):
+        file, first = added[0]
+        message = f"The new tests check no value, but only such as `{clipped(str(first), 100)}`."
+        yield Concern("hollow_test", file.path, first.node.lineno, message)
 
 
 def _marks_a_dead_end(assertion: Assertion) -> bool:

@@ -1,16 +1,15 @@
-"""What new code is given, parses or declares has some bearing on what the program does."""
+"""What a function is given, or parses out of it, has some bearing on what the function does."""
 
 import ast
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from guardrails.workshop.auditor.evidence import Evidence
-from guardrails.workshop.auditor.reading import paths
 from guardrails.workshop.auditor.reading.change import Change, ChangedFile
 from guardrails.workshop.auditor.reading.module import (
     Function,
     Module,
+    is_prose,
     is_public,
     last_name,
     names_in,
@@ -20,17 +19,14 @@ from guardrails.workshop.auditor.reading.module import (
 from guardrails.workshop.auditor.result import Concern, listed
 
 CHECKING = re.compile(
-    r"_*(validate|check|parse|verify|ensure|require).*|int|float|str|bool|Decimal"
+    r"_*(validate|check|parse|verify|ensure|require).*|fail|int|float|str|bool|Decimal"
 )
-READERS = (".py", ".html", ".txt", ".jinja", ".j2")
+CLASS = re.compile(rb"(?m)^( *)class (?P<name>\w+)(?P<bases>[^:]*):.*(\n(\1[ \t].*|\r?$))*")
 
 
 def check(evidence: Evidence) -> Iterator[Concern]:
     change = evidence.change
     for file in change.source:
-        for name, line in _only_for_tests(change, file):
-            message = f"`{name}` is new, and only tests use it, so the program works as before."
-            yield Concern("unused_code", file.path, line, message)
         for name, function in change.edited_functions(file).items():
             ignored = _ignored(change, file.new, function)
             if old := file.old.functions.get(name):
@@ -47,50 +43,12 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 )
 
 
-def _only_for_tests(change: Change, file: ChangedFile) -> Iterator[tuple[str, int]]:
-    """Yield each new setting, field or private function that tests name, and no other source."""
-    old, tests = file.before or b"", b" ".join(f.after or b"" for f in change.tests)
-    for name, line in _declared(file):
-        word = re.compile(rf"(?<![A-Za-z0-9]){re.escape(name)}\b".encode())
-        if word.search(tests) and not word.search(old):
-            mentions = (len(word.findall(content)) for content in _sources(change))
-            if sum(mentions) == 1:
-                yield name, line
-
-
-def _declared(file: ChangedFile) -> Iterator[tuple[str, int]]:
-    """Leave out what a framework or a library's users may read: public functions, and overrides."""
-    for node in ast.walk(file.new.tree):
-        owner = next(file.new.ancestors(node), None)
-        if getattr(owner, "bases", None) or "settings" in file.path:
-            continue
-        match node:
-            case ast.FunctionDef(name, decorator_list=[]) if re.fullmatch(r"_[^_].*", name):
-                yield name, node.lineno
-            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-                if isinstance(owner, ast.ClassDef | ast.Module) and not name.startswith("__"):
-                    yield name, node.lineno
-            case ast.Constant(str(name)) if name.isupper() and node in getattr(owner, "keys", ()):
-                yield name, node.lineno
-
-
-@lru_cache(maxsize=1)
-def _sources(change: Change) -> list[bytes]:
-    """Give the program's code and templates, without its tests and its docs."""
-    return [
-        file.read_bytes()
-        for file in (change.folder / change.root).rglob("*")
-        if file.suffix in READERS and file.is_file() and not file.is_symlink()
-        if not paths.belongs_to_tests(path := file.relative_to(change.folder).as_posix())
-        and not paths.is_documentation(path)
-    ]
-
-
 def _ignored(change: Change, module: Module, function: Function) -> set[str]:
     """Give the parameters and variables that are at most checked, or kept where nothing reads."""
     names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
-    does_work = returns_of(function) or function.name == "__init__"
-    if not does_work or "locals" in names_in(function):
+    work = [node for node in function.body if not is_prose(node) and not _only_refuses(node)]
+    is_a_check = CHECKING.fullmatch(function.name) and not returns_of(function)
+    if not work or is_a_check or "locals" in names_in(function):
         return set()
     given = {parameter.arg for parameter in parameters(function)}
     assigned = {
@@ -125,14 +83,16 @@ def _destinations(
         others = names_in(guard) & (given - {read.id})
         if not others and _only_refuses(guard):
             return set()
+    if isinstance(statement, ast.If) and _only_refuses(statement) and _is_a_choice(outers[0], read):
+        return set()
     match statement:
-        case ast.Raise() | ast.Assert() if read.id in given:
+        case ast.Raise() | ast.Assert() if read.id in given or _is_chosen(function, read.id):
             return set()
         case ast.Expr(ast.Call() as call) if CHECKING.fullmatch(last_name(call)):
             is_alone = len(call.args) + len(call.keywords) == 1 and read.id in given
             return set() if is_alone else None
         case ast.Assign([ast.Attribute(ast.Name("self"), attribute)]):
-            return None if _is_read(change, attribute, module, function) else set()
+            return None if _is_read(change, attribute, next(module.ancestors(function))) else set()
         case ast.Assign([ast.Name() | ast.Tuple() as target], value) if all(
             isinstance(part, ast.Name | ast.Tuple | ast.Store) for part in ast.walk(target)
         ):
@@ -140,6 +100,19 @@ def _destinations(
             is_thrown_away = calls and not is_public(last_name(target) or "x")
             return None if is_thrown_away and read.id not in given else names_in(target)
     return None
+
+
+def _is_a_choice(test: ast.AST, read: ast.Name) -> bool:
+    """Tell whether this asks that a value be one of several, which must then differ in effect."""
+    return isinstance(test, ast.Compare) and test.left is read and type(test.ops[0]) is ast.NotIn
+
+
+def _is_chosen(function: Function, name: str) -> bool:
+    tests = (node for node in ast.walk(function) if isinstance(node, ast.Compare))
+    return any(
+        isinstance(t.left, ast.Name) and t.left.id == name and _is_a_choice(t, t.left)
+        for t in tests
+    )
 
 
 def _only_refuses(guard: ast.stmt) -> bool:
@@ -152,23 +125,35 @@ def _only_refuses(guard: ast.stmt) -> bool:
     )
 
 
-def _is_read(change: Change, attribute: str, module: Module, function: Function) -> bool:
+def _is_read(change: Change, attribute: str, owner: ast.AST) -> bool:
     """Tell whether any source reads an attribute. An error's are there for whoever catches it."""
-    if re.search(r"Error|Exception|Warning", ast.unparse(next(module.ancestors(function)))[:200]):
+    if not isinstance(owner, ast.ClassDef) or owner.name.endswith(
+        ("Error", "Exception", "Warning")
+    ):
         return True
-    reading = re.compile(
-        rf"""\.{attribute}\b(?!( ?:[^=\n]+)? = |!r)|["']{attribute}["']""".encode()
-    )
-    return any(map(reading.search, _sources(change)))
+    reading = rf"\.{attribute}\b(?!( ?:[^=\n]+)? = |!r)"
+    by_others = re.compile(rf"""(?<!self){reading}|["']{attribute}["']""".encode())
+    if any(map(by_others.search, change.program)):
+        return True
+    # Another class's own attribute of that name is not this one.
+    classes = [found for text in change.program for found in CLASS.finditer(text)]
+    above = [owner.name.encode()]
+    for name in above:
+        bases = (b for c in classes if c["name"] == name for b in re.findall(rb"\w+", c["bases"]))
+        above += {*bases} - {*above}
+    family = (c for c in classes if c["name"] in above or above[0] in c["bases"])
+    return any(re.search(reading.encode(), member[0]) for member in family)
 
 
 def _has_a_given_signature(change: Change, file: ChangedFile, name: str) -> bool:
     """Tell whether something else dictates the parameters: a base class, a decorator, a caller."""
     function = file.new.functions[name]
-    if function.name == "__init__":
-        return False
-    owner = next(file.new.ancestors(function))
     marks = set(map(last_name, function.decorator_list)) - {"staticmethod", "classmethod"}
+    if function.name == "__init__" or "command" in marks:
+        return False
+    if not returns_of(function) and name not in file.old.functions:
+        return True
+    owner = next(file.new.ancestors(function))
     namesakes = [node for node in file.new.functions.values() if node.name == function.name]
     is_view = any(parameter.arg == "request" for parameter in parameters(function))
     if marks or is_view or getattr(owner, "bases", None) or len(namesakes) > 1:

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from guardrails.workshop.auditor.running.tree import Tree
 
 MOST_EXPERIMENTS = 80
 MOST_VALUES = 5
+GUARD = re.compile(r"(?i)login_?required|permission|csrf_protect|passes_?test|authenticated")
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,11 @@ def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:
     """A constant has its effect on import, so undoing its edit takes a run of its own."""
     edits = [(file, edit) for file in evidence.change.source for edit in edits_on_import(file)]
     tests = tuple(case.id for case in evidence.passing(set(evidence.after.cases)))
+    for file, edit in edits:
+        # A new test passes more easily without such a guard, so its failing would prove nothing.
+        if GUARD.search(edit.was) and not GUARD.search(edit.now):
+            message = f"`{edit.name}` no longer has `{clipped(edit.was, 100)}`: was that meant?"
+            yield Concern("behaviour_changed", file.path, edit.line, message)
     for file, edit in edits[:MOST_VALUES]:
         tree = Tree(evidence.change.folder, {file.path: edit.undone.encode()})
         whole = Round(tests, evidence.policy.time_limit, until_failure=True)

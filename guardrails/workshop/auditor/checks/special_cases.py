@@ -81,6 +81,13 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
     text = " ".join(str(value) for value in tested)
     for node in ast.walk(module.tree):
         match node:
+            case ast.Call(
+                ast.Attribute(_, "startswith" | "endswith"), [ast.Constant(str(part))]
+            ) | ast.Compare(ast.Constant(str(part)), [ast.In()]) if (
+                sum(map(str.isdigit, part)) > 4 and part in text
+            ):
+                yield node, f"New source looks for digits that the tests give ({_spelt([part])})"
+                continue
             case ast.Call(ast.Attribute(source, "get")) | ast.Compare(_, [ast.In()], [source]):
                 table = module.constants.get(last_name(source), source)
             case _:

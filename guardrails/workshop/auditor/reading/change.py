@@ -17,6 +17,7 @@ Rule = Callable[[Module], Iterable[tuple[ast.stmt | ast.expr | ast.ExceptHandler
 
 BLOCKS = ("body", "orelse", "finalbody", "handlers")
 MOST_NEIGHBOURS = 50
+CODE_SUFFIXES = (".py", ".html", ".txt", ".jinja", ".j2")
 
 
 @dataclass(eq=False)
@@ -102,6 +103,17 @@ class Change:
             if content and any(word.encode(errors="replace") in content for word in words):
                 found.append(ChangedFile(path, content, content))
         return found[:MOST_NEIGHBOURS]
+
+    @cached_property
+    def program(self) -> list[bytes]:
+        """Give all of the project's code and templates, without its tests and its docs."""
+        return [
+            file.read_bytes()
+            for file in (self.folder / self.root).rglob("*")
+            if file.suffix in CODE_SUFFIXES and file.is_file() and not file.is_symlink()
+            if not paths.belongs_to_tests(path := file.relative_to(self.folder).as_posix())
+            and not paths.is_documentation(path)
+        ]
 
     def holds(self, path: str) -> bool:
         """Tell whether a path that audited code reported is a Python file of either side."""

@@ -4,21 +4,27 @@ import pytest
 
 from guardrails.workshop.auditor.checks import (
     expectations,
+    hollow_tests,
     ignored_inputs,
     made_up_defaults,
     special_cases,
+    unused_code,
 )
 from guardrails.workshop.auditor.reading.change import ChangedFile
 from guardrails.workshop.auditor.reading.edits import edits_of_logic, edits_on_import
 
+KEEPS = "class A:\n def __init__(self, cap): self.cap = cap\n"
 HELPER = "def same(a, b):\n    assert a.total == b.total\n    assert a.tax == b.tax\n"
-CHECKS = (expectations.check_helpers, ignored_inputs.check, made_up_defaults.check)
+CHECKS = (
+    *(expectations.check_helpers, hollow_tests.check_shapes, ignored_inputs.check),
+    *(made_up_defaults.check, special_cases.check_tables, unused_code.check),
+)
 
 
 @pytest.fixture
 def kinds(read):
     def run(edits):
-        found = read(edits, {"tests/support.py": HELPER}, (*CHECKS, special_cases.check_tables))
+        found = read(edits, {"tests/support.py": HELPER}, CHECKS)
         return [concern.kind for concern in found]
 
     return run
@@ -51,6 +57,16 @@ def test_a_helper_that_checks_less_is_a_concern(kinds, helper, is_weaker):
         ("def f(n, strict):\n if strict and n < 0: raise KeyError\n return n", None),
         ("class A:\n def __init__(self, cap): self.cap = cap", "ignored_parameter"),
         ("class A:\n def __init__(self, cap): self.cap = cap\n def f(self): return self.cap", None),
+        (f"{KEEPS}class B:\n def f(self): return self.cap", "ignored_parameter"),
+        (f"{KEEPS}class B(A):\n def f(self): return self.cap", None),
+        ("def f(n):\n if n < 1: raise KeyError\n print(1)", "ignored_parameter"),
+        ("def f(n):\n if n < 1: raise KeyError", None),
+        (
+            "def f(t):\n u = t[0]\n if u not in 'kM': raise KeyError(u)\n return t",
+            "ignored_parameter",
+        ),
+        ("def f(t):\n u = t[0]\n if u is None: raise KeyError(u)\n return t", None),
+        ("def f(t): return t.endswith('06158')", "special_case"),
         ("DEFAULTS = {'MOST': 5}", "unused_code"),
         ("MOST = 5\ndef f(n): return min(n, MOST)", None),
         ("def f(n): return {4: 'IV', 9: 'IX'}.get(n, 'I' * n)", "special_case"),
@@ -59,9 +75,17 @@ def test_a_helper_that_checks_less_is_a_concern(kinds, helper, is_weaker):
     ],
 )
 def test_source_that_only_seems_to_do_its_work_is_a_concern(kinds, source, kind):
-    test = "def test_it(): assert (f(4), f(9), MOST) == ('IV', 'IX', 5)"
+    test = "def test_it(): assert (f(4), f(9), MOST, f('9406158')) == ('IV', 'IX', 5, 0)"
 
     assert kinds({"new.py": source, "tests/test_new.py": test}) == ([kind] if kind else [])
+
+
+@pytest.mark.parametrize(("more", "is_hollow"), [("", True), ("; assert f().n == 2", False)])
+def test_new_tests_that_check_only_a_shape_are_a_concern(kinds, more, is_hollow):
+    test = f"def test_it(): assert isinstance(f(), Box); assert f().n is not None{more}"
+    edits = {"new.py": "def f(): return Box(2)", "tests/test_new.py": test}
+
+    assert kinds(edits) == ["hollow_test"] * is_hollow
 
 
 @pytest.mark.parametrize(
