@@ -24,6 +24,7 @@ SCHEDULE = {
     "hydra_console.integrations.tasks.forget_old_deliveries": 3600,
     "hydra_console.integrations.tasks.notify": 1,
     "hydra_console.integrations.tasks.sync_aliases": 1,
+    "hydra_console.oversight.tasks.count_new_events": 10,
 }
 
 # Django's checks belong to `check`; here they would only slow every worker's start.

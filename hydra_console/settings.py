@@ -90,6 +90,7 @@ INSTALLED_APPS = [
     "hydra_console.api",
     "hydra_console.cli",
     "hydra_console.health",
+    "hydra_console.oversight",
     "hydra_console.web",
     "hydra_console.integrations",
 ]

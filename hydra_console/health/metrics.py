@@ -1,7 +1,6 @@
 """Prometheus metrics. Each is read from the database, so every web server gives the same."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from django.db.models import Count, Min
 from django.utils import timezone
@@ -19,6 +18,7 @@ from guardrails.promotions.models import Alarm
 from guardrails.verification.queries import last_verification
 from hydra_console.celery import QUEUE_NAMES
 from hydra_console.health import heartbeats
+from hydra_console.health.agent_metrics import agent_series, model_series, timestamp
 from hydra_console.health.models import Usage
 from hydra_console.integrations.models import Channel
 
@@ -30,6 +30,8 @@ class Console(Collector):
         yield from _ledger()
         yield from _waiting_for_people()
         yield from _heartbeats()
+        yield from agent_series()
+        yield from model_series()
         yield _gauge(
             "agents_over_quota",
             "Agents that may write no more today.",
@@ -54,7 +56,7 @@ def _ledger() -> Iterator[Metric]:
     yield _gauge(
         "last_verification_timestamp_seconds",
         "When the ledger was last verified; 0 if never.",
-        _timestamp(verification.finished_at if verification else None),
+        timestamp(verification.finished_at if verification else None),
     )
     yield _gauge(
         "last_verification_whole",
@@ -97,7 +99,7 @@ def _heartbeats() -> Iterator[Metric]:
     yield _gauge(
         "scheduler_heartbeat_timestamp_seconds",
         "When a scheduler last sent a round; 0 if never.",
-        _timestamp(beats.get(heartbeats.SCHEDULER)),
+        timestamp(beats.get(heartbeats.SCHEDULER)),
     )
     workers = GaugeMetricFamily(
         "hydra_worker_heartbeat_timestamp_seconds",
@@ -105,19 +107,14 @@ def _heartbeats() -> Iterator[Metric]:
         labels=["queue"],
     )
     for queue in QUEUE_NAMES:
-        workers.add_metric([queue], _timestamp(beats.get(heartbeats.worker(queue))))
+        workers.add_metric([queue], timestamp(beats.get(heartbeats.worker(queue))))
     yield workers
     yield _gauge(
         "checks_heartbeat_timestamp_seconds",
         "When a worker last ran what the scheduler sent; 0 if never.",
-        _timestamp(beats.get(heartbeats.CHECKS)),
+        timestamp(beats.get(heartbeats.CHECKS)),
     )
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
     return GaugeMetricFamily(f"hydra_{name}", meaning, value)
-
-
-def _timestamp(moment: datetime | None) -> float:
-    """Never is 0 and not absent, since an alert on an absent series does not fire."""
-    return moment.timestamp() if moment else 0

@@ -37,7 +37,7 @@ def _time(stamp: str) -> str:
     return f"{stamp[:10]} {stamp[11:19]} UTC"
 
 
-def _policy(policy: Content) -> str:
+def policy_in_words(policy: Content) -> str:
     return ", ".join(
         f"{name} {_setting(value)}" for name, value in policy.items() if value not in (None, [], "")
     )
@@ -47,7 +47,7 @@ def _setting(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, dict):
-        return f"({_policy(value)})"
+        return f"({policy_in_words(value)})"
     return " and ".join(map(_setting, value)) if isinstance(value, list) else str(value)
 
 
@@ -82,7 +82,7 @@ def _readings(readings: list[Content]) -> str:
 
 # What a sentence leaves out and a reader needs: a field of an event's data, its title, its words.
 DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "policy": ("Policy", _policy),
+    "policy": ("Policy", policy_in_words),
     "window_scores": ("The candidate's scores against the champion's", _scores),
     "evidence": ("Evidence", _evidence),
     "guards": ("Guards", _guards),

@@ -15,6 +15,7 @@ from guardrails.rules import verifying
 from guardrails.verification import reading
 from hydra_console.output.ledger_search import matching_lines
 from hydra_console.spreadsheets.ledger import as_csv
+from hydra_console.spreadsheets.report import as_csv as report_as_csv
 
 
 def ledger_export() -> StreamingHttpResponse:
@@ -36,6 +37,10 @@ def auditor_files() -> StreamingHttpResponse:
 
 def ledger_csv(**filters: str) -> StreamingHttpResponse:
     return _download("ledger.csv", "text/csv; charset=utf-8", as_csv(matching_lines(**filters)))
+
+
+def report_csv(report: Mapping[str, Any]) -> StreamingHttpResponse:
+    return _download("report.csv", "text/csv; charset=utf-8", report_as_csv(report))
 
 
 def saved_as(name: str) -> dict[str, str]:

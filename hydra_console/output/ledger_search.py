@@ -4,18 +4,31 @@ import json
 import unicodedata
 from collections.abc import Iterator
 
+from django.utils import timezone
+
 from guardrails.accounts.models import Agent
 from guardrails.ledger.models import EventQuerySet
 from guardrails.ledger.queries import search_events
 from guardrails.rules.verifying import Line
 from guardrails.verification import reading
 from hydra_console.narration import narrate_text
+from hydra_console.output.periods import read_moment
 
 
-def filtered(*, agent: str = "", **exact: str) -> EventQuerySet:
-    """The agent may be given in any letter case."""
+def filtered(
+    *, agent: str = "", kind: str = "", since: str = "", until: str = "", **exact: str
+) -> EventQuerySet:
+    """The agent may be given in any letter case, and several kinds with commas between."""
     known = agent and Agent.objects.filter(name__iexact=agent).first()
-    return search_events(agent=known.name if known else agent, **exact)
+    found = search_events(agent=known.name if known else agent, **exact)
+    zone = timezone.get_current_timezone()
+    if kind:
+        found = found.filter(kind__in=kind.split(","))
+    if since:
+        found = found.filter(at__gte=read_moment(since, "since", zone))
+    if until:
+        found = found.filter(at__lt=read_moment(until, "until", zone))
+    return found
 
 
 def holds_words(body: str, text: str) -> bool:

@@ -18,9 +18,9 @@ FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "]*[-+=@\uff0d\uff0b\uff1d\uff20])')
 
 
 def as_csv(lines: Iterable[Line]) -> Iterator[str]:
-    yield "\ufeff" + _row(COLUMNS)  # without the mark, Excel reads UTF-8 as a legacy code page
+    yield "\ufeff" + csv_row(COLUMNS)  # without the mark, Excel reads UTF-8 as a legacy code page
     for line in lines:
-        yield _row([line.seq, *map(_as_text, [*_cells(line), line.hash])])
+        yield csv_row([line.seq, *map(as_text, [*_cells(line), line.hash])])
 
 
 def _cells(line: Line) -> list[str]:
@@ -37,12 +37,12 @@ def _cells(line: Line) -> list[str]:
     ]
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     text = FORMULA.sub(r"\1'", cell)
     return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + CUT
 
 
-def _row(cells: Iterable[object]) -> str:
+def csv_row(cells: Iterable[object]) -> str:
     row = io.StringIO()
     csv.writer(row).writerow(cells)
     return row.getvalue()

@@ -3,6 +3,7 @@
 # Words, the name of a route, and an icon of `templates/components/icons.html`.
 NAVIGATION = [
     ("Inbox", "inbox", "inbox"),
+    ("Overview", "overview", "health"),
     ("Requests", "approvals", "requests"),
     ("Agents", "agents", "agents"),
     ("Rulebooks", "rulebooks", "rulebooks"),

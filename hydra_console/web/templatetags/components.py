@@ -104,6 +104,13 @@ def duration(seconds: int) -> str:
 
 
 @register.filter
+def roughly(seconds: float) -> str:
+    """`40 seconds`, `12 minutes` or `3 hours`."""
+    size = next((size for size in (86400, 3600, 60) if seconds >= 2 * size), 1)
+    return duration(round(seconds / size) * size) if seconds >= 1 else "under a second"
+
+
+@register.filter
 def lasting(start: datetime, end: datetime) -> str:
     """`40 seconds` or `2 hours, 5 minutes`. Django's `timesince` knows nothing under a minute."""
     seconds = round((end - start).total_seconds())

@@ -6,10 +6,12 @@ from django.shortcuts import render
 from guardrails.accounts.models import Agent
 from guardrails.approvals.models import Approval
 from guardrails.ledger.models import Event
+from hydra_console.web.first_jobs import first_jobs
 from hydra_console.web.inbox import MOST_COUNTED, MOST_SHOWN, Waiting
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import lately
 from hydra_console.web.queue import Queue
+from hydra_console.web.status import status
 from hydra_console.web.views import agenda, alarms, approvals, channels, verification
 from hydra_console.web.views.agents import RegisterAgent
 
@@ -39,6 +41,7 @@ def inbox(request: Request) -> HttpResponse:
     items += [approvals.as_item(queue, each) for each in requests[:MOST_SHOWN]]
     reject = approvals.RejectSeveral(request)
     items.sort(key=lambda item: (item.urgency, item.due or item.since))
+    is_empty = not Agent.objects.exists()
     context = {
         "items": items,
         "is_cut": is_cut,
@@ -49,7 +52,9 @@ def inbox(request: Request) -> HttpResponse:
         ],
         "reject": reject if len(requests) > 1 and not reject.objection() else None,
         "checks": request.facts.checks,
-        "register": None if Agent.objects.exists() else RegisterAgent(request),
+        "register": RegisterAgent(request) if is_empty else None,
+        "jobs": first_jobs() if is_empty else None,
+        **status(request.facts),
         "events": lately(Event.objects.all(), 8),
     }
     return render(request, "inbox/inbox.html", context)

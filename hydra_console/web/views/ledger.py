@@ -25,7 +25,8 @@ def ledger(request: Request) -> HttpResponse:
     newest = Head.objects.get().seq
     top = min((number_in(request, "before") or newest + 1) - 1, newest)
     is_indexed = len(filters) <= 1 and filters.keys() <= INDEXED
-    floor = 0 if is_indexed else max(top - MOST_SCANNED, 0)
+    explains_a_figure = "since" in filters and "text" not in filters  # so it must find them all
+    floor = 0 if is_indexed or explains_a_figure else max(top - MOST_SCANNED, 0)
 
     found = _newest(floor, top, **filters)
     is_full = len(found) > PAGE_SIZE

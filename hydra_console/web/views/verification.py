@@ -16,6 +16,7 @@ from guardrails.ledger.models import Event
 from guardrails.ledger.queries import key_events, unacknowledged_faults
 from guardrails.refusals import RefusalError
 from guardrails.verification import queries, services
+from guardrails.verification.models import Verification
 from guardrails.verification.operations import (
     ACKNOWLEDGE_FAULT,
     REQUEST_VERIFICATION,
@@ -119,12 +120,16 @@ def waiting_faults() -> Waiting:
     return Waiting(unacknowledged_faults(), _as_item)
 
 
+def is_late(last: Verification) -> bool:
+    allowed = 2 * (services.rest() + last.took) + GRACE
+    return last.finished_at is None or timezone.now() > last.finished_at + allowed
+
+
 def _standing() -> dict[str, Any]:
     standing = queries.standing()
     last = standing["verification"]
     return standing | {
-        "is_late": last
-        and timezone.now() > last.finished_at + 2 * (services.rest() + last.took) + GRACE,
+        "is_late": last and is_late(last),
         "unwitnessed": standing["seq"] - standing["witnessed_through"],
     }
 

@@ -37,7 +37,7 @@ def test_what_has_never_happened_is_zero_and_not_absent(scrape):
     metrics = scrape()
 
     assert metrics.pop("ledger_events_total") == Event.objects.count()
-    assert len(metrics) == 16
+    assert len(metrics) == 18
     assert set(metrics.values()) == {0}
 
 

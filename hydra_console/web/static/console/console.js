@@ -168,3 +168,5 @@ document.addEventListener("htmx:afterSettle", () => {
   refusal?.closest("details")?.setAttribute("open", "");
   refusal?.scrollIntoView({ block: "center" });
 });
+
+document.addEventListener("click", ({ target }) => target.matches("[data-print]") && print());

@@ -1,0 +1,20 @@
+"""Figures that lead to the events which they count."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.utils.html import format_html
+
+from hydra_console.oversight.figures import FIGURES
+from hydra_console.web.ledger_search import ledger_address
+
+
+def linked(count: int, **filters: str | datetime | None) -> str:
+    if not count:
+        return format_html('<span class="muted">{}</span>', 0)
+    return format_html('<a href="{}">{}</a>', ledger_address(**filters), f"{count:,}")
+
+
+def linked_figures(counts: Mapping[str, Any], **filters: str | datetime | None) -> dict[str, str]:
+    return {name: linked(counts[name], kind=kind, **filters) for name, kind in FIGURES.items()}
