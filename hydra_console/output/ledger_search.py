@@ -4,10 +4,12 @@ import json
 import unicodedata
 from collections.abc import Iterator
 
+from django.db.models import Q
 from django.utils import timezone
 
+from guardrails.accounts.events import OwnerChanged
 from guardrails.accounts.models import Agent
-from guardrails.ledger.models import EventQuerySet
+from guardrails.ledger.models import Event, EventQuerySet
 from guardrails.ledger.queries import search_events
 from guardrails.rules.verifying import Line
 from guardrails.verification import reading
@@ -16,7 +18,13 @@ from hydra_console.output.periods import read_moment
 
 
 def filtered(
-    *, agent: str = "", kind: str = "", since: str = "", until: str = "", **exact: str
+    *,
+    agent: str = "",
+    kind: str = "",
+    since: str = "",
+    until: str = "",
+    team: str = "",
+    **exact: str,
 ) -> EventQuerySet:
     """The agent may be given in any letter case, and several kinds with commas between."""
     known = agent and Agent.objects.filter(name__iexact=agent).first()
@@ -28,6 +36,25 @@ def filtered(
         found = found.filter(at__gte=read_moment(since, "since", zone))
     if until:
         found = found.filter(at__lt=read_moment(until, "until", zone))
+    return found.filter(concerning_team(team)) if team else found
+
+
+def concerning_team(team: str) -> Q:
+    """Events about an agent while `team` owned it, and those about no one agent, such as halts."""
+    spans: list[tuple[str, Q]] = []
+    owned_since: dict[str, int] = {}
+    for event in Event.objects.of(OwnerChanged):
+        if first := owned_since.pop(event.agent, None):
+            spans.append((event.agent, Q(seq__range=(first, event.seq))))
+        if event.data.get("team") == team:
+            owned_since[event.agent] = event.seq
+    spans += [(agent, Q(seq__gte=first)) for agent, first in owned_since.items()]
+    found = Q(agent="")
+    # In groups, since SQLite refuses a thousand alternatives in a row.
+    for start in range(0, len(spans), 50):
+        some = spans[start : start + 50]
+        either = Q(*(Q(agent=agent) & span for agent, span in some), _connector=Q.OR)
+        found |= Q(agent__in=[agent for agent, _ in some]) & either
     return found
 
 

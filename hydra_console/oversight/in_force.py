@@ -4,7 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from guardrails.accounts.events import AgentPolicyChanged, AgentRegistered
+from guardrails.accounts.events import (
+    AgentPolicyChanged,
+    AgentRegistered,
+    OwnerChanged,
+    TeamChanged,
+    TeamJoined,
+    TeamLeft,
+)
 from guardrails.autonomy import events as autonomy
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
@@ -16,6 +23,10 @@ from guardrails.rules.events import EventData
 SETTING_EVENTS = [
     AgentRegistered,
     AgentPolicyChanged,
+    OwnerChanged,
+    TeamChanged,
+    TeamJoined,
+    TeamLeft,
     ModelRegistered,
     ModelPolicyChanged,
     ProjectRegistered,
@@ -36,6 +47,7 @@ class AgentSettings:
     standing_level: AutonomyLevel
     temporary: autonomy.LevelOverridden | None = None
     rulebook: str | None = None
+    team: str | None = None
     actions: dict[str, str] = field(default_factory=dict)  # its own, and the least level of each
 
 
@@ -60,6 +72,8 @@ class InForce:
                 self.policies[event.subject] |= {n: each["new"] for n, each in data.changes.items()}
             case autonomy.RulebookAttached():
                 self.agents[data.agent].rulebook = data.rulebook
+            case OwnerChanged():
+                self.agents[data.agent].team = data.team
             case autonomy.RulebookSaved():
                 self.rulebook_versions[name_in(event.subject)] = data.version
             case _:

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db.models import Count, Min
 
-from guardrails.accounts.models import Account
+from guardrails.accounts.events import OwnerChanged
+from guardrails.accounts.models import Account, Team
 from guardrails.approvals.events import ApprovalApproved, ApprovalRejected
 from guardrails.autonomy.contents import event_titles
 from guardrails.autonomy.events import SystemHalted
@@ -15,6 +16,7 @@ from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event, EventQuerySet, Head
 from guardrails.verification.queries import standing
 from hydra_console.narration import called, narrate_text
+from hydra_console.output.ledger_search import concerning_team
 from hydra_console.output.periods import Period
 from hydra_console.oversight import incidents
 from hydra_console.oversight.figures import (
@@ -33,12 +35,19 @@ TITLES_AT_ONCE = 400
 Row = dict[str, Any]
 
 
-def build_report(period: Period, reader: Account, *, most_listed: int = MOST_LISTED) -> Row:
+def build_report(
+    period: Period, reader: Account, *, team: Team | None = None, most_listed: int = MOST_LISTED
+) -> Row:
     """The shape is that of `GET report`. Lists of events hold the newest, and say what is cut."""
     newest = Head.objects.get().seq  # so that all parts agree, whatever is written meanwhile
     before_end = Event.objects.filter(seq__lte=newest, at__lt=period.until)
     events = before_end.filter(at__gte=period.since)
     in_force, unreadable = _in_force(before_end)
+    agents = set(in_force.agents)
+    if team:
+        events = events.filter(concerning_team(team.name))
+        kept = {name for name in agents if in_force.agents[name].team == team.name}
+        agents &= kept | set(events.of(OwnerChanged).values_list("agent", flat=True))
     counts = _counts(events)
     listed = {
         "decisions": events.of(ApprovalApproved, ApprovalRejected),
@@ -49,16 +58,16 @@ def build_report(period: Period, reader: Account, *, most_listed: int = MOST_LIS
     return {
         "since": period.since,
         "until": period.until,
+        "team": team and team.name,
         "totals": {
             **{figure: sum(own[figure] for own in counts.values()) for figure in FIGURES},
             "halts": _halts(period, before_end),
         },
-        "agents": [
-            _agent(name, in_force, period, counts[name]) for name in sorted(in_force.agents)
-        ],
+        "agents": [_agent(name, in_force, period, counts[name]) for name in sorted(agents)],
         "policies": [
             {"of": label, "agent": in_force.owners[label], "settings": settings}
             for label, settings in sorted(in_force.policies.items())
+            if in_force.owners[label] in agents
         ],
         "people": list(_people(events)),
         "decisions": list(_decisions(shown["decisions"], reader)),
@@ -105,6 +114,7 @@ def _agent(name: str, in_force: InForce, period: Period, counts: Counter[str]) -
     return {
         "name": name,
         "level": in_force.level(name, period.until).name,
+        "team": settings.team,
         "rulebook": settings.rulebook,
         "rulebook_version": in_force.rulebook_versions.get(settings.rulebook or ""),
         "actions": settings.actions,

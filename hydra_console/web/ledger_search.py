@@ -23,6 +23,7 @@ class Search(forms.Form):
     agent = forms.CharField(required=False)
     actor = forms.CharField(required=False, widget=forms.HiddenInput)
     subject = forms.CharField(required=False, widget=forms.HiddenInput)
+    team = forms.CharField(required=False, widget=forms.HiddenInput)
     since = forms.CharField(required=False, widget=forms.HiddenInput)
     until = forms.CharField(required=False, widget=forms.HiddenInput)
 

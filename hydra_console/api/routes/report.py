@@ -8,10 +8,10 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
-from guardrails.accounts.models import Account
+from guardrails.accounts.models import Account, Team
 from guardrails.accounts.roles import PEOPLE_AND_MONITORS
 from hydra_console.api.endpoints import Route, endpoint, validated
-from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time
+from hydra_console.api.fields import ByName, Input, Integer, Number, Output, Text, Time
 from hydra_console.output import downloads
 from hydra_console.output.periods import read_period
 from hydra_console.oversight.report import MOST_LISTED, build_report
@@ -20,6 +20,7 @@ from hydra_console.oversight.report import MOST_LISTED, build_report
 class ReportQuery(Input):
     since = Text(required=False, help_text="A date or a time. By default, 30 days before `until`.")
     until = Text(required=False, help_text="A date, which is included, or a time. By default, now.")
+    team = ByName(Team, required=False, help_text="Only its agents, while it owned them.")
     zone = Text(required=False, help_text="For dates, such as `Europe/Berlin`. By default, UTC.")
 
     def validate_zone(self, name: str) -> tzinfo:
@@ -48,6 +49,7 @@ class TotalsOut(FiguresOut):
 class OverseenAgentOut(FiguresOut):
     name = Text()
     level = Text(help_text="With its holds, at the end of the period.")
+    team = Text(allow_null=True)
     rulebook = Text(allow_null=True)
     rulebook_version = Integer(allow_null=True)
     actions = serializers.DictField(child=Text(), help_text="Its own, with their least levels.")
@@ -108,6 +110,7 @@ class CoverageOut(Output):
 class ReportOut(Output):
     since = Time()
     until = Time()
+    team = Text(allow_null=True)
     totals = TotalsOut()
     agents = OverseenAgentOut(many=True)
     policies = PolicyInForceOut(many=True)
@@ -137,7 +140,7 @@ class ReportSpreadsheet(Route):
 
 
 def _report(
-    reader: Account, since: str = "", until: str = "", zone: tzinfo = UTC
+    reader: Account, since: str = "", until: str = "", zone: tzinfo = UTC, team: Team | None = None
 ) -> dict[str, Any]:
     PEOPLE_AND_MONITORS.require(reader, "read the report")
-    return build_report(read_period(since, until, zone), reader)
+    return build_report(read_period(since, until, zone), reader, team=team)

@@ -4,34 +4,41 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Tally',
+            name="Tally",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('agent', models.TextField(blank=True)),
-                ('quarter', models.BigIntegerField()),
-                ('last_seq', models.PositiveBigIntegerField(default=0)),
-                ('allowed', models.PositiveBigIntegerField(default=0)),
-                ('asked', models.PositiveBigIntegerField(default=0)),
-                ('denied', models.PositiveBigIntegerField(default=0)),
-                ('approved', models.PositiveBigIntegerField(default=0)),
-                ('rejected', models.PositiveBigIntegerField(default=0)),
-                ('seconds_waited', models.FloatField(default=0)),
-                ('promotions', models.PositiveBigIntegerField(default=0)),
-                ('rollbacks', models.PositiveBigIntegerField(default=0)),
-                ('audits', models.PositiveBigIntegerField(default=0)),
-                ('failures', models.PositiveBigIntegerField(default=0)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("agent", models.TextField(blank=True)),
+                ("quarter", models.BigIntegerField()),
+                ("last_seq", models.PositiveBigIntegerField(default=0)),
+                ("allowed", models.PositiveBigIntegerField(default=0)),
+                ("asked", models.PositiveBigIntegerField(default=0)),
+                ("denied", models.PositiveBigIntegerField(default=0)),
+                ("approved", models.PositiveBigIntegerField(default=0)),
+                ("rejected", models.PositiveBigIntegerField(default=0)),
+                ("seconds_waited", models.FloatField(default=0)),
+                ("promotions", models.PositiveBigIntegerField(default=0)),
+                ("rollbacks", models.PositiveBigIntegerField(default=0)),
+                ("audits", models.PositiveBigIntegerField(default=0)),
+                ("failures", models.PositiveBigIntegerField(default=0)),
             ],
             options={
-                'verbose_name_plural': 'tallies',
-                'constraints': [models.UniqueConstraint(fields=('agent', 'quarter'), name='one_tally_per_quarter')],
+                "verbose_name_plural": "tallies",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("agent", "quarter"), name="one_tally_per_quarter"
+                    )
+                ],
             },
         ),
     ]

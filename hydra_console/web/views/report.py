@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
 
+from guardrails.accounts.models import Team
 from guardrails.approvals.events import ApprovalRejected
 from guardrails.autonomy.events import SystemHalted
 from guardrails.refusals import InvalidError
@@ -29,13 +30,13 @@ LEAST_ANSWERS, LEAST_SHARE, LONGEST_WAIT = 20, 0.95, 10
 
 @page
 def report(request: Request) -> HttpResponse:
-    context: dict[str, Any] = {"still": True}
+    context: dict[str, Any] = {"still": True, "teams": Team.objects.all()}
     try:
-        period = _period(request)
+        period, team = _period(request), _team(request)
     except InvalidError as error:
         return render(request, "overview/report.html", context | {"error": error}, status=400)
-    found = build_report(period, request.user, most_listed=MOST_ON_THE_PAGE)
-    within = {"since": period.since, "until": period.until}
+    found = build_report(period, request.user, team=team, most_listed=MOST_ON_THE_PAGE)
+    within = {"since": period.since, "until": period.until, "team": found["team"]}
     context |= {
         "report": found,
         "first_day": timezone.localdate(period.since),
@@ -57,7 +58,7 @@ def report(request: Request) -> HttpResponse:
 def download(request: Request, ending: str) -> HttpResponseBase:
     if ending not in ("csv", "json"):
         raise Http404
-    found = build_report(_period(request), request.user)
+    found = build_report(_period(request), request.user, team=_team(request))
     if ending == "csv":
         return downloads.report_csv(found)
     return JsonResponse(plain(found), headers=downloads.saved_as("report.json"))
@@ -66,6 +67,14 @@ def download(request: Request, ending: str) -> HttpResponseBase:
 def _period(request: Request) -> Period:
     since, until = (request.GET.get(name, "") for name in ("since", "until"))
     return read_period(since, until, timezone.get_current_timezone())
+
+
+def _team(request: Request) -> Team | None:
+    name = request.GET.get("team")
+    team = Team.objects.filter(name=name).first()
+    if name and not team:
+        raise InvalidError(f"There is no team {name!r:.80}.")
+    return team
 
 
 def _person(person: dict[str, Any], within: dict[str, Any]) -> dict[str, Any]:

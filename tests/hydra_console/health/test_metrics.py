@@ -126,3 +126,27 @@ def test_the_sample_alerts_use_only_metrics_that_exist(scrape):
 
     assert "halted" in used
     assert used <= {name.split()[0] for name in scrape()}
+
+
+def test_the_oldest_agents_and_models_have_series(
+    scrape, api, agent, other_agent, report, monkeypatch
+):
+    monkeypatch.setattr("hydra_console.health.agent_metrics.MOST_WITH_SERIES", 1)
+    ok(api(agent).post("actions", action="experiment"))
+    ok(report(0.5))
+
+    metrics = scrape()
+
+    assert metrics["agent_last_heard_timestamp_seconds trainer"] == about_now()
+    expected = {
+        "agent_level trainer": 1,
+        "agent_waiting_requests trainer": 1,
+        "agent_events_total trainer action.pending": 1,
+        "agent_events_total trainer action.denied": 0,
+        "agents_without_series": 1,
+        "model_baseline digits": 0.8,
+        "model_fitness digits": 0.5,
+        "model_degraded_readings digits": 1,
+    }
+    assert {name: metrics[name] for name in expected} == expected
+    assert not [name for name in metrics if "other" in name]

@@ -17,8 +17,9 @@ def test_a_session_is_found_read_searched_and_stopped(push, browse, supervisor):
     browser, address = browse(supervisor), f"/sessions/{push.id}"
     agent_page = browser.get("/agents/shop-coder")
     assert address in agent_page.text
-    for words in ("Its hook was last heard from", "Waiting", "hydra-client hook install claude"):
+    for words in ("Its hook was last heard from", "Waiting"):
         assert words in text_of(agent_page)
+    assert "hydra-client hook install claude" in text_of(browser.get("/agents/shop-coder/access"))
 
     timeline = text_of(browser.get(address))
     for words in ("9 calls", "/srv/shop", "force-pushing", "You do not need the live keys"):
