@@ -1,6 +1,6 @@
 """Every main page and API list in a large console, and in one a tenth its size, both on SQLite.
 
-    python benchmarks/pages_at_scale.py [--agents 1000 --events 1000000 --readings 10000000]
+    python benchmarks/pages_at_scale.py [--agents 1000 --events 1000000 --readings 10000000] [PATH…]
 
 It fails if one takes over twice as long, or needs more queries. The demo's rows are multiplied
 by SQL, so the scratch ledger would not verify. The pages are those of the busiest agent, which
@@ -25,6 +25,8 @@ PAGES = f"""
     /projects /projects/calculator /runs /agenda /agenda/checks /agenda/alerts /halt /ledger
     /ledger?kind=ledger.started /ledger?agent={AGENT} /ledger?text=absent /ledger/verification
     /settings/people /settings/monitors /settings/channels /settings/mlflow /settings/constitution
+    /overview /overview?days=1 /overview?days=90 /overview?agent={AGENT}
+    /agents/{AGENT}/permissions /agents/{AGENT}/record /agents/{AGENT}/access
     /models/-new /projects/-new /runs/new /agenda/checks/report /ledger?actor=person:absent
 """.split()
 LISTS = f"""
@@ -57,6 +59,28 @@ def multiply(row: Any, total: int, **columns: str) -> None:
             f"WHERE {key.column} = "
             f"'{key.get_db_prep_value(row.pk, connection)}'"
         )
+
+
+def fill_tallies(events: int) -> None:
+    """As a worker would have, in the course of the 30 days that the events cover."""
+    from django.db import connection
+
+    from guardrails.ledger.models import Cursor
+    from hydra_console.oversight.figures import FIGURES
+    from hydra_console.oversight.models import Tally
+    from hydra_console.oversight.tallies import CURSOR, EVER, QUARTER
+
+    Tally.objects.all().delete()
+    sums = ", ".join(f"sum(kind = '{kind}')" for kind in FIGURES.values())
+    for agent in ("agent", "''"):
+        for quarter in (f"strftime('%s', at) / {QUARTER}", EVER):
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    f"INSERT INTO {Tally._meta.db_table} (agent, quarter, last_seq, seconds_waited,"
+                    f" {', '.join(FIGURES)}) SELECT {agent}, {quarter}, max(seq), 0, {sums} "
+                    "FROM ledger_event NOT INDEXED WHERE agent != '' GROUP BY 1, 2"
+                )
+    Cursor.objects.update_or_create(name=CURSOR, defaults={"seq": events})
 
 
 def add_agents(total: int) -> None:
@@ -95,9 +119,12 @@ def grow(*, agents: int, events: int, readings: int) -> None:
         Event.objects.filter(kind="action.allowed")[0],
         events,
         subject="'action:' || i",
+        kind="iif(i % 97, iif(i % 7, 'action.allowed', 'action.denied'), 'approval.expired')",
+        at=f"datetime('now', -(i * 7919 % {30 * 86400}) || ' seconds')",
         agent=f"(SELECT name FROM accounts_agent WHERE id = {whose})",
     )
     Head.objects.update(seq=events)
+    fill_tallies(events)
     multiply(Reading.objects.earliest("pk"), readings, at=at, value="0.9 + (i & 7) / 100.0")
     multiply(Action.objects.filter(approval=None)[0], events // 2, agent_id=whose, created_at=at)
     approved = Approval.objects.filter(recorded_status="approved")[0]
@@ -133,7 +160,7 @@ def fill(home: Path, whole: dict[str, int]) -> list[Any]:
     return [small, connections["default"]]
 
 
-def compare(databases: list[Any]) -> bool:
+def compare(databases: list[Any], paths: list[str]) -> bool:
     """Print each median processor time. The two take turns, so that both meet the same noise."""
     from django.db import connections
     from django.test import Client
@@ -159,7 +186,7 @@ def compare(databases: list[Any]) -> bool:
 
     passed = True
     print(f"{'':52}{'a tenth':>10}{'the whole':>10}{'ratio':>7}  queries")
-    for path in [*PAGES, *(f"/api/v1/{route}" for route in LISTS)]:
+    for path in paths or [*PAGES, *(f"/api/v1/{route}" for route in LISTS)]:
         rounds = [[cost(path, database) for database in databases] for _ in range(ROUNDS)]
         small, large = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
         (_, few), (_, many) = rounds[-1]
@@ -174,7 +201,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"agents": 1000, "events": 10**6, "readings": 10**7}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("paths", nargs="*", help="measure only these")
     whole = vars(parser.parse_args())
+    paths = whole.pop("paths")
 
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(
@@ -187,7 +216,7 @@ def main() -> None:
         import django
 
         django.setup()
-        sys.exit(not compare(fill(Path(home), whole)))
+        sys.exit(not compare(fill(Path(home), whole), paths))
 
 
 if __name__ == "__main__":

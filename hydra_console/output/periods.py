@@ -18,7 +18,7 @@ class Period:
 
 def read_period(since: str, until: str, zone: tzinfo) -> Period:
     """A date is the whole of that day in `zone`. By default it is the 30 days that end now."""
-    now = timezone.now()
+    now = timezone.now() + timedelta.resolution  # an event of this very moment is inside
     end = read_moment(until, "until", zone) if until else now
     if not since:
         end = min(end, now)

@@ -30,14 +30,13 @@ LEAST_ANSWERS, LEAST_SHARE, LONGEST_WAIT = 20, 0.95, 10
 
 @page
 def report(request: Request) -> HttpResponse:
-    context: dict[str, Any] = {"still": True, "teams": Team.objects.all()}
     try:
         period, team = _period(request), _team(request)
     except InvalidError as error:
-        return render(request, "overview/report.html", context | {"error": error}, status=400)
+        return _render(request, {"error": error}, status=400)
     found = build_report(period, request.user, team=team, most_listed=MOST_ON_THE_PAGE)
     within = {"since": period.since, "until": period.until, "team": found["team"]}
-    context |= {
+    context = {
         "report": found,
         "first_day": timezone.localdate(period.since),
         "last_day": timezone.localdate(period.until - timedelta.resolution),
@@ -51,17 +50,25 @@ def report(request: Request) -> HttpResponse:
         "policies": _grouped(found["policies"]),
         "signs": (LEAST_ANSWERS, round(LEAST_SHARE * 100), LONGEST_WAIT),
     }
-    return render(request, "overview/report.html", context)
+    return _render(request, context)
 
 
 @page
 def download(request: Request, ending: str) -> HttpResponseBase:
     if ending not in ("csv", "json"):
         raise Http404
-    found = build_report(_period(request), request.user, team=_team(request))
+    try:
+        found = build_report(_period(request), request.user, team=_team(request))
+    except InvalidError as error:
+        return _render(request, {"error": error}, status=400)
     if ending == "csv":
         return downloads.report_csv(found)
     return JsonResponse(plain(found), headers=downloads.saved_as("report.json"))
+
+
+def _render(request: Request, context: dict[str, Any], status: int = 200) -> HttpResponse:
+    context |= {"still": True, "teams": Team.objects.all()}
+    return render(request, "overview/report.html", context, status=status)
 
 
 def _period(request: Request) -> Period:

@@ -28,6 +28,22 @@ KINDS = {
 }
 
 
+def answer(request, people, chance):
+    for person in people:
+        request.refresh_from_db()
+        if request.status == "pending" and chance.random() < 0.7:
+            approvals.approve(approval=request, digest=request.digest, actor=person)
+        elif request.status == "pending":
+            approvals.reject(approval=request, reason="No", actor=person)
+
+
+def halt_twice_and_resume(people):
+    for person in people:
+        halting.halt(reason=f"{person} is worried", actor=person)
+    for person in people:
+        halting.vote_to_resume(reason="Mended", actor=person)
+
+
 @pytest.fixture
 def play(time_machine, request):
     """Three days of random work from `start`. It returns the export, and the agents' team."""
@@ -45,27 +61,18 @@ def play(time_machine, request):
             if asked := gate.ask(action=action, actor=chance.choice([agent, other])).approval:
                 waiting.append(asked)
             if waiting and chance.random() < 0.4:
-                asked = waiting.pop()
-                for person in chance.sample([admin, supervisor], 2):
-                    asked.refresh_from_db()
-                    if asked.status == "pending" and chance.random() < 0.7:
-                        approvals.approve(approval=asked, digest=asked.digest, actor=person)
-                    elif asked.status == "pending":
-                        approvals.reject(approval=asked, reason="No", actor=person)
+                answer(waiting.pop(), chance.sample([admin, supervisor], 2), chance)
             if step in (50, 80):
                 teams.set_owner(agent=other, team=team if step == 50 else None, actor=admin)
             if step == 60:
                 promote()
                 assert ok(report(0.1, 0.1, 0.1))["rolled_back"]
             if step in (20, 70):
-                for person in (admin, supervisor):
-                    halting.halt(reason=f"{person} is worried", actor=person)
-                for person in (admin, supervisor):
-                    halting.vote_to_resume(reason="Mended", actor=person)
+                halt_twice_and_resume([admin, supervisor])
             if step in (40, 90):
                 tallies.count_new_events()  # which leaves the rest for the reader to add
-        export = api(admin).get("ledger/export").getvalue().decode().splitlines()
-        return [json.loads(json.loads(line)["body"]) for line in export]
+        export = api(admin).get("ledger/export.jsonl").getvalue().decode().splitlines()
+        return [json.loads(line["body"]) for line in map(json.loads, export)]
 
     return history
 
