@@ -10,6 +10,7 @@ QUEUE_NAMES = ("default", "audits")
 SCHEDULE = {
     "conclave.tasks.evaluate_triggers": 2,
     "guardrails.approvals.tasks.expire_lapsed": 5,
+    "guardrails.approvals.tasks.find_approvers": 2,
     "guardrails.autonomy.tasks.end_lapsed_grants": 5,
     "guardrails.autonomy.tasks.end_lapsed_overrides": 5,
     "guardrails.autonomy.tasks.erase_old_details": 3600,

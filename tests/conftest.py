@@ -18,6 +18,7 @@ pytest_plugins = [
     "tests.support.provider",
     "tests.support.rulebooks",
     "tests.support.runs",
+    "tests.support.teams",
     "tests.support.write_guard",
 ]
 

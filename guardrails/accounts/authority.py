@@ -4,10 +4,10 @@ Each app lists its own in `operations.py`. The service enforces one, the route d
 the form asks it why its button is disabled.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from guardrails.accounts.models import Actor, Agent, Person, Role, Team
 from guardrails.accounts.roles import Circle
@@ -42,8 +42,15 @@ def owning_team(about: object) -> list[Team]:
     return [agent.team] if agent and agent.team else []
 
 
-def is_member(person: Person, teams: Sequence[Team]) -> bool:
+def is_member(person: Person, teams: Iterable[Team]) -> bool:
     return any(team.pk in person.team_ids for team in teams)
+
+
+def is_outsider(actor: Actor, agent: Agent) -> TypeGuard[Person]:
+    """A person who reads `agent`'s details and diffs only where their team is asked."""
+    if agent.team_id is None or not isinstance(actor, Person):
+        return False
+    return actor.role != Role.ADMIN and agent.team_id not in actor.team_ids
 
 
 @dataclass(frozen=True)

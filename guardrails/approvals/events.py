@@ -32,6 +32,32 @@ class ApprovalEndorsed(ApprovalEvent, kind="approval.endorsed"):
         return f"{actor} gave approval {count} to “{self.summary}”{saying(self.comment)}"
 
 
+class TeamAsked(ApprovalEvent):
+    team: str
+
+
+class ApprovalReferred(TeamAsked, kind="approval.referred"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"A rule asks the team {self.team} to decide “{self.summary}”"
+
+
+class ApprovalEscalated(TeamAsked, kind="approval.escalated"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"“{self.summary}” has waited so long that the team {self.team} may decide it too"
+
+
+class TooFewApprovers(ApprovalEvent, kind="approval.too_few_approvers"):
+    shortage: str
+
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"“{self.summary}” is stuck. {self.shortage.removesuffix('.')}"
+
+
+class EnoughApprovers(ApprovalEvent, kind="approval.enough_approvers"):
+    def sentence(self, actor: str, subject: str) -> str:
+        return f"Enough people could now approve “{self.summary}”"
+
+
 class ApprovalEnded(ApprovalEvent):
     reason: str
 

@@ -4,6 +4,7 @@ A subclass with a `name` registers itself. Each app's `requests.py` is imported 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from guardrails.approvals.models import Approval
@@ -21,6 +22,10 @@ class Kind(ABC):
     def required_approvals(self, approval: Approval) -> int:
         """Asked at each approval, so that a tightened policy binds requests already waiting."""
         return approval.agent.required_approvals
+
+    def rule_teams(self, approval: Approval) -> Mapping[str, int] | None:
+        """The teams that rules ask now, and for how many approvals. None if nothing asks now."""
+        return {}
 
     def rebuild(self, approval: Approval) -> dict[str, Any]:
         """The fields of the request, read again from the rows that `take_effect` will act on.

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from guardrails.accounts.models import Agent, Person
+from guardrails.accounts.models import Agent, Person, Team
 
 
 class Status(models.TextChoices):
@@ -47,6 +47,7 @@ class Approval(models.Model):
     decided_by = models.TextField(blank=True)
     decided_at = models.DateTimeField(null=True)
     reason = models.TextField(blank=True)
+    shortage = models.TextField(blank=True, help_text="Why too few people could approve it.")
 
     objects = ApprovalQuerySet.as_manager()
 
@@ -81,6 +82,10 @@ class Approval(models.Model):
             return Status.EXPIRED
         return Status(self.recorded_status)
 
+    @property
+    def warning(self) -> str:
+        return self.shortage if self.status == Status.PENDING else ""
+
 
 class Endorsement(models.Model):
     """One person's yes, by whatever credential it came."""
@@ -98,3 +103,18 @@ class Endorsement(models.Model):
 
     def __str__(self) -> str:
         return self.person.name
+
+
+class Referral(models.Model):
+    """A team was asked, by a rule or by escalation. It may read the request from then on."""
+
+    approval = models.ForeignKey(Approval, models.PROTECT, related_name="referrals")
+    team = models.ForeignKey(Team, models.PROTECT, related_name="referrals")
+    is_escalation = models.BooleanField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["approval", "team"], name="asked_once")]
+
+    def __str__(self) -> str:
+        return self.team.name

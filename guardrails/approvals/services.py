@@ -12,7 +12,14 @@ from guardrails.approvals import events
 from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
-from guardrails.approvals.queries import approval_objection, approvers, ending, required_approvals
+from guardrails.approvals.queries import (
+    about,
+    approval_objection,
+    approvers,
+    ending,
+    required_approvals,
+)
+from guardrails.approvals.referrals import refer
 from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.tables import comparable
@@ -36,7 +43,10 @@ ENDINGS: dict[Status, type[events.ApprovalEnded]] = {
 def open_request(
     kind: str, agent: Agent, record: Recorder, *, summary: str, request: Mapping[str, Any]
 ) -> Approval:
-    """Queue a request. `request` is exactly what is asked, with its evidence; it is public."""
+    """Queue a request. `request` is exactly what is asked, with its evidence; it is public.
+
+    Call `referrals.announce` once the rows that it is about are stored.
+    """
     if agent.approvals.waiting().count() >= MOST_WAITING:
         raise ThrottledError(
             f"{agent.name} has {MOST_WAITING:,} requests waiting already. Withdraw some, or wait.",
@@ -56,7 +66,7 @@ def open_request(
     record(
         events.ApprovalRequested,
         approval,
-        **_about(approval),
+        **about(approval),
         request=request,
         expires_at=approval.expires_at,
     )
@@ -90,6 +100,7 @@ def require_approvable(approval: Approval, digest: str, actor: Actor, record: Re
 def endorse(approval: Approval, comment: str, actor: Actor, record: Recorder) -> None:
     """The step after `require_approvable`."""
     assert isinstance(actor, Person)
+    refer(approval, record)  # in case no worker has yet
     _, is_new = approval.endorsements.get_or_create(
         person=actor, defaults={"comment": comment, "at": record.now}
     )
@@ -103,7 +114,7 @@ def endorse(approval: Approval, comment: str, actor: Actor, record: Recorder) ->
         end_request(approval, Status.APPROVED, record, **said)
     elif is_new:
         required = required_approvals(approval)
-        record(events.ApprovalEndorsed, approval, **_about(approval), required=required, **said)
+        record(events.ApprovalEndorsed, approval, **about(approval), required=required, **said)
 
 
 def reject(*, approval: Approval, reason: str, actor: Actor) -> Approval:
@@ -161,12 +172,14 @@ def require_waiting(approval: Approval) -> None:
 def end_request(
     approval: Approval, status: Status, record: Recorder, *, reason: str = "", **data: Any
 ) -> None:
+    if status == Status.REJECTED:
+        refer(approval, record)
     approval.recorded_status = status
     approval.decided_by = record.actor.label
     approval.decided_at = record.now
     approval.reason = reason
     approval.save()
-    record(ENDINGS[status], approval, **_about(approval), reason=reason, **data)
+    record(ENDINGS[status], approval, **about(approval), reason=reason, **data)
     if status == Status.APPROVED:
         kind_of(approval).take_effect(approval, record)
     else:
@@ -192,12 +205,3 @@ def _require_unaltered(approval: Approval) -> None:
 def _digest(identity: uuid.UUID, kind: str, agent: Agent, request: Mapping[str, Any]) -> str:
     asked = {"id": identity, "kind": kind, "agent": agent.name, "request": comparable(request)}
     return chain.digest(asked)
-
-
-def _about(approval: Approval) -> dict[str, Any]:
-    return {
-        "agent": approval.agent.name,
-        "kind": approval.kind,
-        "summary": approval.summary,
-        "digest": approval.digest,
-    }

@@ -1,7 +1,7 @@
 from django.db.models import Q
 
 from guardrails.approvals import events
-from guardrails.approvals.models import Approval, Endorsement, Status
+from guardrails.approvals.models import Approval, Endorsement, Referral, Status
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.replay import Entry, Rows, replays
 from guardrails.ledger.tables import Table
@@ -11,6 +11,7 @@ WHILE_IT_WAITS = Q(approval__recorded_status=Status.PENDING)
 
 Table(Approval, live=Q(recorded_status=Status.PENDING))
 Table(Endorsement, key=["approval", "person"], live=WHILE_IT_WAITS)
+Table(Referral, key=["approval", "team"], live=WHILE_IT_WAITS)
 
 
 @replays
@@ -26,6 +27,22 @@ def _endorsed(event: Entry[events.ApprovalEndorsed | events.ApprovalApproved], r
     if person not in earlier:
         rows.change(Approval, event.name, endorsers=[*earlier, person])
         rows.add(Endorsement, (event.name, person), comment=event.data.comment, at=event.at)
+
+
+@replays
+def _team_asked(event: Entry[events.TeamAsked], rows: Rows) -> None:
+    is_escalation = isinstance(event.data, events.ApprovalEscalated)
+    rows.add(Referral, (event.name, event.data.team), is_escalation=is_escalation, at=event.at)
+
+
+@replays
+def _too_few(event: Entry[events.TooFewApprovers], rows: Rows) -> None:
+    rows.change(Approval, event.name, shortage=event.data.shortage)
+
+
+@replays
+def _enough(event: Entry[events.EnoughApprovers], rows: Rows) -> None:
+    rows.change(Approval, event.name, shortage="")
 
 
 @replays

@@ -35,6 +35,15 @@ def rules_decide(agent: Agent, action: str) -> bool:
         return True
 
 
+def rules_name_teams(agent: Agent) -> bool:
+    """If not, a request need not be judged to know its teams."""
+    rulebook = rulebook_of(agent)
+    try:
+        return rulebook is not None and any(rule.team for rule in compiled(rulebook).rules)
+    except UnreadableRulebookError:
+        return True
+
+
 @lru_cache(maxsize=128)
 def _compiled(digest: str) -> CompiledRulebook:
     from guardrails.rules.rulebooks.reading import read_rulebook

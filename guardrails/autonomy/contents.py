@@ -7,9 +7,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from guardrails.accounts.models import Account, Actor
+from guardrails.accounts.authority import is_outsider
+from guardrails.accounts.models import Account, Actor, Person, Role
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
-from guardrails.approvals.models import Approval
+from guardrails.approvals.models import Approval, Referral
+from guardrails.approvals.teams import is_asked
 from guardrails.autonomy.compiled import TO_RULEBOOK
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.titles import plain_summary, title_of
@@ -21,6 +23,7 @@ class Channel(Protocol):
     """Where messages go."""
 
     titles: Any  # whether an admin lets its messages carry titles
+    team_id: Any  # the team whose channel it is, if any
 
 
 Reader = Actor | Channel
@@ -56,11 +59,18 @@ class Contents:
 
 
 def contents_for(reader: Reader, action: Action) -> Contents:
-    if isinstance(reader, Account | System):
-        is_hidden = bool(PEOPLE_AND_AGENT.objection(reader, "read details", agent=action.agent))
-    else:
-        is_hidden = not reader.titles
-    return Contents(action, is_hidden)
+    return Contents(action, is_hidden=not _may_read(reader, action))
+
+
+def readable_by(reader: Actor) -> Q:
+    """The actions whose details a search or a replay may look at for `reader`.
+
+    It goes by referrals, so a team that has only just been asked is left out until the next sweep.
+    """
+    if not isinstance(reader, Person) or reader.role == Role.ADMIN:
+        return Q()
+    asked = Referral.objects.filter(team__in=reader.team_ids).values("approval")
+    return Q(agent__team=None) | Q(agent__team__in=reader.team_ids) | Q(approval__in=asked)
 
 
 def request_title(reader: Reader, approval: Approval) -> str:
@@ -80,6 +90,23 @@ def event_titles(reader: Reader, events: Iterable[Event]) -> dict[str, str]:
         if (contents := contents_for(reader, action)).has_title:
             titles[action.label] = titles[f"approval:{action.approval_id}"] = contents.title
     return titles
+
+
+def _may_read(reader: Reader, action: Action) -> bool:
+    agent = action.agent
+    if isinstance(reader, Account | System):
+        if PEOPLE_AND_AGENT.objection(reader, "read details", agent=agent):
+            return False
+        if not is_outsider(reader, agent):
+            return True
+        team_ids = reader.team_ids
+    elif not reader.titles:
+        return False
+    elif agent.team_id in (None, reader.team_id):
+        return True
+    else:
+        team_ids = frozenset(filter(None, [reader.team_id]))
+    return action.approval is not None and is_asked(team_ids, action.approval)
 
 
 def _uuid(text: str) -> UUID | None:

@@ -8,14 +8,15 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from guardrails.accounts.models import Actor, Agent
+from guardrails.accounts.models import Actor, Agent, Team
 from guardrails.approvals.events import ApprovalApproved
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.queries import approvers, ending
+from guardrails.approvals.referrals import announce
 from guardrails.approvals.services import make_stale, open_request
 from guardrails.autonomy import events, grants
-from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of, rules_name_teams
 from guardrails.autonomy.judging import Question, asking_again
 from guardrails.autonomy.models import Action, Grant
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
@@ -100,7 +101,10 @@ def ask(
                 summary=plain_summary(asked),
                 request={"id": asked.id, "action": name, "details_digest": asked.details_digest},
             )
-        return insert_one(asked)
+        insert_one(asked)
+        if asked.approval:
+            announce(asked.approval, record)
+        return asked
 
 
 def claim(*, action: Action, details: Any = None, actor: Actor) -> Action:
@@ -162,6 +166,10 @@ def voidness(action: Action) -> str | None:
         return now.reason
     if approval and now.approvals > len(approvers(approval)):
         return f"It now needs {now.approvals} approvals: {now.reason}"
+    for name, needed in now.teams.items():
+        members = Team.objects.get(name=name).members
+        if approval and members.filter(name__in=approvers(approval)).count() < needed:
+            return f"It now needs {needed} of the team {name}: {now.reason}"
     window = agent.claim_window_seconds
     waited = timezone.now() - given.at + time_lost_after(given.seq)
     if approval and waited > timedelta(seconds=window):
@@ -178,6 +186,12 @@ class ActionKind(Kind):
         if rulebook_of(action.agent) is None or action.details_erased:
             return approval.agent.required_approvals
         return max(approval.agent.required_approvals, asking_again(action).judge().approvals)
+
+    def rule_teams(self, approval: Approval) -> dict[str, int] | None:
+        action = approval.action
+        if not rules_name_teams(action.agent):
+            return {}
+        return None if action.details_erased else asking_again(action).teams()
 
     def rebuild(self, approval: Approval) -> dict[str, Any]:
         action = approval.action

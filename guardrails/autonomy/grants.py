@@ -7,11 +7,12 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from guardrails.accounts.events import AgentPolicyChanged, RoleChanged
+from guardrails.accounts.events import AgentPolicyChanged, OwnerChanged, RoleChanged, TeamLeft
 from guardrails.accounts.models import DAY, Actor, Person
 from guardrails.accounts.roles import DECIDERS
 from guardrails.approvals.models import Approval
 from guardrails.approvals.queries import sole_approver_objection
+from guardrails.approvals.teams import deciding_teams, rule_teams
 from guardrails.autonomy import events
 from guardrails.autonomy.compiled import rulebook_of
 from guardrails.autonomy.judging import asking_again
@@ -189,7 +190,12 @@ def _giver_lost_the_right(grant: Grant) -> bool:
     since = events_about(giver, grant.agent).filter(seq__gt=grant.event_seq)
     roles = {each.read(RoleChanged).new for each in since.of(RoleChanged)}
     changes = (each.read(AgentPolicyChanged).changes for each in since.of(AgentPolicyChanged))
-    return bool(roles - DECIDERS.roles) or any("required_approvals" in each for each in changes)
+    if roles - DECIDERS.roles or any("required_approvals" in each for each in changes):
+        return True
+    left = {each.read(TeamLeft).team for each in since.of(TeamLeft)}
+    if left and left & {team.name for team in deciding_teams(grant.approval)}:
+        return True
+    return since.of(OwnerChanged).exists() and not rule_teams(grant.approval)
 
 
 @Prepared

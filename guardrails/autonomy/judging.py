@@ -48,6 +48,11 @@ class Question:
         judgement = judge(rules, self.call)
         return replace(judgement, reason=f"{judgement.reason.removesuffix('.')} {named}.")
 
+    def teams(self) -> dict[str, int] | None:
+        """For `Kind.rule_teams`."""
+        judgement = self.judge()
+        return judgement.teams if judgement.answer is Answer.PENDING else None
+
     def apply(
         self, judgement: Judgement, record: Recorder, *, spend: bool = True
     ) -> dict[str, Any]:

@@ -14,9 +14,10 @@ from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 from django.db.models.lookups import IsNull
 
-from guardrails.accounts.models import Agent
+from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.models import Status
 from guardrails.autonomy import sessions
+from guardrails.autonomy.contents import readable_by
 from guardrails.autonomy.marks import WITHOUT_SESSION
 from guardrails.autonomy.models import Action, Rulebook
 from guardrails.autonomy.queries import permissions
@@ -67,12 +68,17 @@ class Replay:
         )
 
 
-def requests_under(rulebook: Rulebook | None, agents: Collection[Agent] = ()) -> QuerySet[Action]:
-    """All that its followers and `agents` have asked, and whatever else it once judged."""
+def requests_under(
+    rulebook: Rulebook | None, agents: Collection[Agent] = (), *, reader: Actor
+) -> QuerySet[Action]:
+    """All that its followers and `agents` have asked, and whatever else it once judged.
+
+    What `reader` may not read is left out, since a replay's answers would tell its details.
+    """
     wanted = Q(agent__in=agents)
     if rulebook:
         wanted |= Q(agent__in=rulebook.attachments.values("agent")) | Q(rulebook=rulebook.name)
-    return Action.objects.filter(wanted)
+    return Action.objects.filter(wanted, readable_by(reader))
 
 
 def replay(rules: CompiledRulebook, actions: QuerySet[Action], most: int = MOST_REPLAYED) -> Replay:

@@ -9,6 +9,7 @@ from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.models import Approval
 from guardrails.approvals.services import make_stale
 from guardrails.autonomy import events
+from guardrails.autonomy.contents import readable_by
 from guardrails.autonomy.models import Action, SessionStop
 from guardrails.autonomy.operations import STOP_SESSION
 from guardrails.ledger.prepared import Prepared
@@ -77,10 +78,11 @@ def last_hook_call(agent: Agent) -> Action | None:
     return None
 
 
-def mentioning(actions: QuerySet[Action], words: str) -> QuerySet[Action]:
+def mentioning(actions: QuerySet[Action], words: str, reader: Actor) -> QuerySet[Action]:
     """Those whose name or details hold this text, such as a part of a command or of a path."""
     as_stored = json.dumps(words, ensure_ascii=False)[1:-1]
-    return actions.filter(Q(details_json__icontains=as_stored) | Q(name__icontains=words))
+    in_details = Q(details_json__icontains=as_stored) & readable_by(reader)
+    return actions.filter(in_details | Q(name__icontains=words))
 
 
 @Prepared

@@ -3,6 +3,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from guardrails.accounts.authority import is_outsider
+from guardrails.accounts.models import Actor
+from guardrails.approvals.teams import is_asked
 from guardrails.ledger.queries import events_about
 from guardrails.playbooks import events
 from guardrails.playbooks.forges import pull_request_url
@@ -16,6 +19,14 @@ def all_runs() -> QuerySet[Run]:
 def search_runs(*, status: str = "", project: str = "", agent: str = "") -> QuerySet[Run]:
     wanted = {"recorded_status": status, "project__name": project, "project__agent__name": agent}
     return all_runs().filter(**{field: value for field, value in wanted.items() if value})
+
+
+def is_hidden(reader: Actor, run: Run) -> bool:
+    """Whether its diffs, and the log, findings and variables that may quote them, are private."""
+    if not is_outsider(reader, run.agent):
+        return False
+    requests = run.agent.approvals.filter(kind__in=("run", "seal"), request__run=str(run.id))
+    return not any(is_asked(reader.team_ids, approval) for approval in requests)
 
 
 def patch_refusal(run: Run) -> str:

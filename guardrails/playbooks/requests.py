@@ -9,8 +9,9 @@ from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
 from guardrails.approvals.models import Status as ApprovalStatus
 from guardrails.approvals.queries import ending
+from guardrails.approvals.referrals import announce
 from guardrails.approvals.services import end_request, open_request, require_waiting
-from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of, rules_name_teams
 from guardrails.autonomy.judging import Question
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.tables import fingerprints
@@ -61,6 +62,7 @@ def request_start(run: Run, record: Recorder, **asked: Any) -> None:
         summary=f"Start work on '{run}' in {run.project.name}",
         request={"run": run.id, "project": run.project.name, **asked},
     )
+    announce(run.approval, record)
 
 
 def request_seal(run: Run, attempt: Attempt, record: Recorder, *, why: str) -> None:
@@ -72,6 +74,7 @@ def request_seal(run: Run, attempt: Attempt, record: Recorder, *, why: str) -> N
         request={**_change(run, attempt), "branch": run.destination, "why": why},
     )
     attempt.save()
+    announce(run.approval, record)
 
 
 def send_back(*, approval: Approval, comment: str, actor: Actor) -> Approval:
@@ -116,6 +119,11 @@ class _RunRequest(Kind):
         run = run_of(approval)
         by_rules = self.question(run, approval).judge().approvals if rulebook_of(run.agent) else 1
         return max(approval.agent.required_approvals, run.project.required_approvals, by_rules)
+
+    def rule_teams(self, approval: Approval) -> dict[str, int] | None:
+        if not rules_name_teams(approval.agent):
+            return {}
+        return self.question(run_of(approval), approval).teams()
 
     def staleness(self, approval: Approval) -> str | None:
         run = run_of(approval)

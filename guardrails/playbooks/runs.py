@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from guardrails.accounts.models import Actor, Agent
+from guardrails.accounts.models import Actor, Agent, Person
 from guardrails.ledger.background import skipping_on_error
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.queries import halt_after
@@ -20,6 +20,7 @@ from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH, START_RUN
 from guardrails.playbooks.requests import request_start, starting, what_is_asked
 from guardrails.refusals import ConflictError, InvalidError, ThrottledError
 from guardrails.rules.autonomy import Answer, PermissionDeniedError
+from guardrails.rules.rulebooks.judging import Judgement
 from guardrails.rules.text import require_text
 from guardrails.workshop.auditor import validate_acceptance_tests
 from guardrails.workshop.chronicle.patches import check_patch_size
@@ -71,7 +72,7 @@ def begin(
         )
         progress.log(run, record, f"{actor.name} asked for '{run}' ({playbook.id}).")
         by_hand = not isinstance(actor, Agent)
-        if permission.allowed or (by_hand and permission.approvals == 1):
+        if permission.allowed or (by_hand and _suffices_alone(actor, permission)):
             question.go_ahead(record, approved=by_hand)
             progress.allow(run, record)
         else:
@@ -162,3 +163,10 @@ def _check_patch(project: Project, patch: bytes) -> None:
 
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _suffices_alone(actor: Actor, judgement: Judgement) -> bool:
+    """Whether starting a run by hand gives all the approval that the rules ask for."""
+    memberships = actor.memberships.select_related("team") if isinstance(actor, Person) else ()
+    own = {each.team.name for each in memberships}
+    return judgement.approvals == 1 and judgement.teams.keys() <= own

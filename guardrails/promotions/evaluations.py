@@ -7,8 +7,9 @@ from typing import Any
 from guardrails.accounts.models import Actor, Agent
 from guardrails.approvals.kinds import Kind
 from guardrails.approvals.models import Approval
+from guardrails.approvals.referrals import announce
 from guardrails.approvals.services import open_request
-from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of
+from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of, rules_name_teams
 from guardrails.autonomy.judging import Question
 from guardrails.ledger.policies import settings_of
 from guardrails.ledger.tables import fingerprints
@@ -124,6 +125,12 @@ class PromotionKind(Kind):
             return by_policy
         return max(by_policy, _promoting(model, evaluation.candidate).judge().approvals)
 
+    def rule_teams(self, approval: Approval) -> dict[str, int] | None:
+        evaluation = approval.evaluation
+        if not rules_name_teams(evaluation.model.agent):
+            return {}
+        return _promoting(evaluation.model, evaluation.candidate).teams()
+
     def rebuild(self, approval: Approval) -> dict[str, Any]:
         return _facts(approval.evaluation) | {"evidence": approval.request["evidence"]}
 
@@ -217,6 +224,8 @@ def _settle(evaluation: Evaluation, record: Recorder) -> None:
             request=facts,
         )
     evaluation.save(force_insert=True)
+    if evaluation.approval:
+        announce(evaluation.approval, record)
     if evaluation.passed and not evaluation.queued_because:
         _promoting(model, evaluation.candidate).go_ahead(record)
         promote(evaluation, record)

@@ -28,6 +28,7 @@ from hydra_console.api.routes import (
     rulebooks,
     runs,
     sessions,
+    teams,
     track_records,
 )
 
@@ -51,6 +52,7 @@ ROUTES: dict[str, type[Route]] = {
     "agents/<str:name>/policy": agents.AgentSettings,
     "agents/<str:name>/rulebook": rulebooks.AgentRulebook,
     "agents/<str:name>/sessions/stop": sessions.StopSession,
+    "agents/<str:name>/team": teams.AgentTeam,
     "agents/<str:name>/triggers": agenda.AgentTriggers,
     "agents/<str:name>/track-record": track_records.TrackRecord,
     "alarms": models.Alarms,
@@ -131,6 +133,8 @@ ROUTES: dict[str, type[Route]] = {
     "runs/<uuid:id>/cancel": runs.RunCancellation,
     "runs/<uuid:id>/patch": runs.RunPatch,
     "tokens": keys.Tokens,
+    "teams": teams.Teams,
+    "teams/<str:team>": teams.OneTeam,
 }
 
 urlpatterns = [

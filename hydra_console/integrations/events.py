@@ -9,6 +9,7 @@ class ChannelAdded(Fingerprinted, kind="channel.added"):
     agents: list[str]
     enabled: bool
     titles: bool = False
+    team: str | None = None
 
     def sentence(self, actor: str, subject: str) -> str:
         return f"{actor} added the channel {subject} ({self.kind}, to {self.destination})"

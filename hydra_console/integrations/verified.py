@@ -22,7 +22,8 @@ Table(
 
 @replays
 def _channel_added(event: Entry[events.ChannelAdded], rows: Rows) -> None:
-    rows.add(Channel, event.name, **event.quote("kind", "events", "agents", "enabled", "titles"))
+    choices = event.quote("kind", "events", "agents", "enabled", "titles", "team")
+    rows.add(Channel, event.name, **choices)
 
 
 @replays

@@ -28,6 +28,7 @@ LABEL_ROUTES = {
     "project": "project",
     "rulebook": "rulebook",
     "run": "run",
+    "team": "team",
 }
 
 

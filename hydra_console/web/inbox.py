@@ -29,7 +29,7 @@ class Item:
     since: datetime
     due: datetime | None = None
     urgency: Urgency = Urgency.WAITING
-    approval: Approval | None = None  # if it is a request
+    approval: Approval | None = None  # if it is a request that the reader could reject
     progress: str = ""  # such as "1 of 2"
 
 

@@ -19,6 +19,7 @@ NAVIGATION = [
 SETTINGS = [
     ("Your account", "account"),
     ("People", "people"),
+    ("Teams", "teams"),  # once there is one
     ("Monitors", "monitors"),
     ("Notifications", "channels"),
     ("MLflow", "mlflow"),

@@ -58,6 +58,7 @@ def add_awkward_records(demo):
     agent = demo.api(ok(admin.post("agents", name=LONG_NAME))["key"])
     ok(admin.post("monitors", name=LONG_NAME))
     ok(admin.post("people", name=LONG_NAME, role="viewer"))
+    ok(admin.post("teams", name=LONG_NAME, members=[LONG_NAME], groups=[LONG_TEXT]))
     ok(admin.post(f"agents/{name}/keys", purpose=LONG_TEXT))
     ok(admin.post(f"agents/{name}/level", level="SUPERVISED", reason=LONG_TEXT))
     ok(admin.post(f"agents/{name}/actions", action=LONG_TEXT, minimum="ALWAYS_ASK"))

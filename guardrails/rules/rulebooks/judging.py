@@ -53,6 +53,12 @@ class Judgement(Verdict):
         return max((each.rule.approvals for each in self.demands if each.rule), default=1)
 
     @property
+    def teams(self) -> dict[str, int]:
+        """Each team that an asking rule names, and how many of its people must approve."""
+        asking = sorted((d.rule for d in self.demands if d.rule), key=lambda rule: rule.approvals)
+        return {rule.team: rule.approvals for rule in asking if rule.team}
+
+    @property
     def is_unevaluable(self) -> bool:
         return any(each.cause is Cause.UNEVALUABLE for each in self.demands)
 

@@ -33,7 +33,9 @@ class ActionOut(Stateless):
     status = Text(help_text="allowed, denied, claimed, or the status of its approval.")
     reason = serializers.SerializerMethodField()
     approval = serializers.UUIDField(source="approval_id", allow_null=True)
-    details = serializers.SerializerMethodField(required=False, help_text="Null once erased.")
+    details = serializers.SerializerMethodField(
+        required=False, help_text="Null if erased or private."
+    )
     details_digest = Text()
     created_at = Time()
     title = serializers.SerializerMethodField(required=False, help_text="Made from the details.")
@@ -67,7 +69,9 @@ class ActionOut(Stateless):
 
     def get_reason(self, action: Action) -> str:
         approval = action.approval
-        return ending(approval) if approval and approval.status != Status.PENDING else action.reason
+        if approval and approval.status != Status.PENDING:
+            return ending(approval)
+        return f"{action.reason} {approval.shortage}".strip() if approval else action.reason
 
 
 class AnswerOut(ActionOut):
@@ -125,7 +129,7 @@ class Actions(Permitting):
         actions = PEOPLE_AND_AGENT.narrow(self.actor, _actions())
         actions = actions.prefetch_related("approval__endorsements")
         actions = actions.filter(session=session) if session else actions
-        actions = sessions.mentioning(actions, q) if q else actions
+        actions = sessions.mentioning(actions, q, self.actor) if q else actions
         return actions.filter(agent__name__iexact=agent) if agent else actions
 
     @endpoint(performs=ASK, body=ActionIn, answer=AnswerOut, status=201, frequent=True)

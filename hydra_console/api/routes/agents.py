@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from guardrails.accounts import machines
-from guardrails.accounts.models import Agent, AgentPolicy
+from guardrails.accounts.models import Agent, AgentPolicy, Team
 from guardrails.accounts.operations import CHANGE_POLICY, REGISTER_AGENT
 from guardrails.accounts.roles import EVERYONE
 from guardrails.autonomy import levels
@@ -15,7 +15,7 @@ from guardrails.autonomy.operations import CHANGE_ACTIONS, LOWER_LEVEL
 from guardrails.autonomy.queries import effective_level, permissions
 from guardrails.rules.autonomy import AutonomyLevel, get_allowed_actions
 from hydra_console.api.endpoints import Route, endpoint, find
-from hydra_console.api.fields import Input, Level, Output, Text, Time, Who, policy_shape
+from hydra_console.api.fields import ByName, Input, Level, Output, Text, Time, Who, policy_shape
 from hydra_console.api.paging import Paging
 
 Policy = policy_shape(AgentPolicy)
@@ -38,6 +38,7 @@ class AgentOut(Output):
     actions = serializers.SerializerMethodField(help_text="Each known action's minimum level.")
     holds = serializers.SerializerMethodField()
     rulebook = serializers.SerializerMethodField(help_text="The rulebook that it follows.")
+    team = ByName(Team, allow_null=True, help_text="The team that owns it.")
     warnings = serializers.SerializerMethodField()
     policy = Policy(source="*")
     created_at = Time()
@@ -124,7 +125,7 @@ class Agents(Route):
     @endpoint(query=Paging, answer=AgentOut)
     def get(self) -> QuerySet[Agent]:
         """List agents."""
-        agents = Agent.objects.select_related(TO_RULEBOOK).prefetch_related("action_rules")
+        agents = Agent.objects.select_related(TO_RULEBOOK, "team").prefetch_related("action_rules")
         return EVERYONE.narrow(self.actor, agents, through="pk")
 
     @endpoint(performs=REGISTER_AGENT, body=AgentIn, answer=NewAgentOut, status=201)

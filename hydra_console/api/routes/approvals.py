@@ -2,16 +2,28 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from rest_framework import serializers
 
 from guardrails.accounts.roles import EVERYONE
 from guardrails.approvals import queries, services
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
+from guardrails.approvals.teams import deciding_teams, escalates_at
 from guardrails.autonomy import approving
 from guardrails.autonomy.contents import request_title
 from hydra_console.api.endpoints import Route, endpoint, find, reader
-from hydra_console.api.fields import Input, Integer, Output, Reason, Stateless, Text, Time, Who
+from hydra_console.api.fields import (
+    Input,
+    Integer,
+    OrNull,
+    Output,
+    Reason,
+    Stateless,
+    Text,
+    Time,
+    Who,
+)
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.waiting import Wait, hold_while_pending
@@ -34,6 +46,10 @@ class ApprovalOut(Stateless):
     approvers = serializers.SerializerMethodField()
     comments = serializers.SerializerMethodField(help_text="Of its approvers.")
     required_approvals = serializers.SerializerMethodField()
+    teams = serializers.SerializerMethodField(
+        help_text="Those that may decide it now, if only some may."
+    )
+    warning = OrNull(help_text="That too few people could approve it.")
     decided_by = Who()
     decided_at = Time(allow_null=True)
     reason = Text(help_text="Why it was rejected, withdrawn or went stale.")
@@ -43,6 +59,10 @@ class ApprovalOut(Stateless):
 
     def get_comments(self, approval: Approval) -> list[str]:
         return queries.comments(approval)
+
+    def get_teams(self, approval: Approval) -> list[str]:
+        is_waiting = approval.status == Status.PENDING
+        return [team.name for team in deciding_teams(approval)] if is_waiting else []
 
     def get_url(self, approval: Approval) -> str:
         return links.approval_url(approval)
@@ -105,6 +125,8 @@ class OneApproval(Polled):
         approval = find(Approval.objects.select_related("agent"), id=id)
         EVERYONE.require(self.actor, "read a request", agent=approval.agent)
         self.true_until = approval.expires_at
+        if (escalation := escalates_at(approval)) and escalation > timezone.now():
+            self.true_until = min(escalation, approval.expires_at)
         hold_while_pending(self.request, approval, wait)
         return approval
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from guardrails.accounts.models import Agent
+from guardrails.accounts.models import Agent, Team
 from guardrails.accounts.roles import PEOPLE
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Integer, Nothing, Output, Text, Time
@@ -21,6 +21,7 @@ class ChannelOut(Output):
     agents = serializers.ListField(child=ByName(Agent), source="agents.all")
     enabled = Boolean()
     titles = Boolean()
+    team = ByName(Team, allow_null=True)
     status = Text(help_text="untried, working, retrying, failing or off.")
     problem = Text()
     failing_since = Time(allow_null=True)
@@ -56,6 +57,7 @@ class ChannelChoices(Input):
         child=ByName(Agent), required=False, max_length=1000, help_text="Empty for every agent."
     )
     titles = Boolean(required=False, help_text="Carry titles, which quote an action's details.")
+    team = ByName(Team, required=False, allow_null=True, help_text="Hear only what concerns it.")
 
 
 class ChannelIn(ChannelChoices):

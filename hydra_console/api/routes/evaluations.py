@@ -15,7 +15,7 @@ from guardrails.promotions.policy import MOST_WINDOWS
 from guardrails.refusals import LimitError
 from guardrails.rules.comparison import Comparison
 from hydra_console.api.endpoints import Route, endpoint, find, validated
-from hydra_console.api.fields import Input, Integer, Number, Output, Text, Time, Who
+from hydra_console.api.fields import Input, Integer, Number, OrNull, Output, Text, Time, Who
 from hydra_console.api.files import TakenOut, choice_in
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import is_spreadsheet, json_body, raw_body
@@ -129,6 +129,7 @@ class EvaluationOut(Output):
     metadata = serializers.JSONField()
     queued_because = serializers.ListField(child=Text())
     approval = serializers.UUIDField(source="approval_id", allow_null=True)
+    warning = OrNull(source="approval.warning", help_text="That too few people could approve it.")
     reported_by = Who()
     created_at = Time()
 

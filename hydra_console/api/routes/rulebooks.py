@@ -116,7 +116,8 @@ class RulebookReplay(Route):
     ) -> replaying.Replay:
         """Say what a new text would have answered to stored requests. It changes nothing."""
         TRY_RULEBOOK.require(self.actor)
-        requests = replaying.requests_under(None if new else find(Rulebook, name=name), agents)
+        rulebook = None if new else find(Rulebook, name=name)
+        requests = replaying.requests_under(rulebook, agents, reader=self.actor)
         return replaying.replay(rulebooks.check_rulebook(text), requests)
 
 

@@ -17,7 +17,7 @@ from guardrails.playbooks.operations import (
     SEND_PATCH,
     START_RUN,
 )
-from hydra_console.api.endpoints import Route, endpoint, find
+from hydra_console.api.endpoints import Route, endpoint, find, reader
 from hydra_console.api.fields import ByName, Input, Integer, Output, Reason, Text, Time, Who
 from hydra_console.api.paging import Paging
 from hydra_console.api.parsing import json_body, raw_body
@@ -92,6 +92,14 @@ class RunOut(RunSummary):
     attempts = AttemptOut(many=True)
     metrics = serializers.SerializerMethodField()
     log = LogLineOut(many=True)
+    warning = TextOrNull(source="approval.warning", help_text="That too few could approve it.")
+
+    def to_representation(self, run: Run) -> dict[str, Any]:
+        shown = super().to_representation(run)
+        if queries.is_hidden(reader.get(), run):
+            attempts = [attempt | {"audit": None} for attempt in shown["attempts"]]
+            shown |= {"state": {}, "findings": [], "attempts": attempts, "log": []}
+        return shown
 
     def get_findings(self, run: Run) -> list[str]:
         last = run.attempts.last()

@@ -2,7 +2,7 @@ import uuid
 
 from django.db import models
 
-from guardrails.accounts.models import Agent, Named
+from guardrails.accounts.models import Agent, Named, Team
 from guardrails.ledger.models import Event
 
 
@@ -21,6 +21,7 @@ class Channel(Named):
     encrypted_secret = models.TextField(blank=True)
     events = models.JSONField(default=list)
     agents = models.ManyToManyField(Agent, related_name="+", help_text="None means all.")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="channels")
     enabled = models.BooleanField(default=True)
     titles = models.BooleanField(default=False, help_text="Whether its messages carry titles.")
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from guardrails.accounts.models import Actor, Agent
+from guardrails.accounts.models import Actor, Agent, Team
 from guardrails.accounts.names import require_free_name
 from guardrails.ledger.models import Cursor
 from guardrails.ledger.tables import fingerprints
@@ -49,6 +50,7 @@ def add_channel(
     events: Collection[str] = USUAL,
     agents: Collection[Agent] = (),
     titles: bool = False,
+    team: Team | None = None,
     actor: Actor,
 ) -> Issued:
     """The channel hears of what happens from now on."""
@@ -65,6 +67,7 @@ def add_channel(
             kind=kind,
             events=require_kinds(events),
             titles=titles,
+            team=team,
             encrypted_secret=encrypt(secret) if secret else "",
             **destination,
         )
@@ -89,6 +92,7 @@ def change_channel(
     agents: Collection[Agent] | None = None,
     enabled: bool | None = None,
     titles: bool | None = None,
+    team: Team | EllipsisType | None = ...,
     actor: Actor,
 ) -> Channel:
     """Change what is given, and keep the rest. Waiting messages go to the new destination."""
@@ -105,6 +109,8 @@ def change_channel(
             fields["enabled"] = enabled
         if titles is not None:
             fields["titles"] = titles
+        if team is not ...:
+            fields["team"] = team
         for field, value in fields.items():
             setattr(channel, field, value)
         if agents is not None:
@@ -186,4 +192,5 @@ def _choices(channel: Channel) -> dict[str, Any]:
         "agents": [agent.name for agent in channel.agents.all()],
         "enabled": channel.enabled,
         "titles": channel.titles,
+        "team": channel.team.name if channel.team else None,
     }

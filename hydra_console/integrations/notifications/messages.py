@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from guardrails.accounts.models import Actor
-from guardrails.approvals.events import ApprovalRequested
+from guardrails.approvals.events import ApprovalRequested, TeamAsked
 from guardrails.approvals.models import Approval, Status
 from guardrails.autonomy.contents import event_titles
 from guardrails.ledger.labels import name_in
@@ -82,7 +82,7 @@ class Message:
 def compose(delivery: Delivery) -> Message:
     """Worded at each attempt, so that a late message does not ask for a decision already made."""
     notices = list(delivery.notices.select_related("event"))
-    asked = [name_in(n.event.subject) for n in notices if n.event.is_a(ApprovalRequested)]
+    asked = [name_in(n.event.subject) for n in notices if _asks(n.event)]
     approvals = {each.label: each for each in Approval.objects.filter(id__in=asked)}
     titles = event_titles(delivery.channel, [notice.event for notice in notices])
     items = [_item(notice, approvals, titles.get(notice.event.subject)) for notice in notices]
@@ -112,10 +112,14 @@ def _is_control(character: str) -> bool:
     return reorders or unicodedata.category(character) == "Cc"
 
 
+def _asks(event: Event) -> bool:
+    return event.is_a(ApprovalRequested) or event.is_a(TeamAsked)
+
+
 def _item(notice: Notice, approvals: dict[str, Approval], title: str | None) -> Item:
     event = notice.event
     text = shorten(narrate(json.loads(event.body)), LONGEST_SENTENCE)
-    approval = approvals.get(event.subject) if event.is_a(ApprovalRequested) else None
+    approval = approvals.get(event.subject) if _asks(event) else None
     is_open = approval is not None and approval.status == Status.PENDING
     if approval and not is_open:
         text = f"Already {approval.status}: {text}"

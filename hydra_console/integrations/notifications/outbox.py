@@ -13,6 +13,7 @@ from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.models import Cursor, Event
 from guardrails.ledger.writing import Recorder, writing
 from hydra_console.integrations.models import Channel, Delivery, Notice
+from hydra_console.integrations.notifications.audience import concerns, kinds_for
 
 # A message goes when its events have paused this long, or when it has waited the longest.
 LULL = timedelta(seconds=2)
@@ -25,14 +26,14 @@ KEPT_FOR = timedelta(days=30)
 def gather() -> None:
     for channel in Channel.objects.filter(enabled=True).prefetch_related("agents"):
         with skipping_on_error(f"gathering for {channel.label}"):
-            follow(channel.label, channel.events, partial(_offer, channel), during_halt=True)
+            follow(channel.label, kinds_for(channel), partial(_offer, channel), during_halt=True)
 
 
 def catch_up(channel: Channel, record: Recorder) -> None:
     """Gather all that is due under the channel's present choices, before they are changed."""
     cursor, is_new = Cursor.objects.get_or_create(name=channel.label)
     if channel.enabled and not is_new:
-        for event in Event.objects.filter(kind__in=channel.events, seq__gt=cursor.seq):
+        for event in Event.objects.filter(kind__in=kinds_for(channel), seq__gt=cursor.seq):
             _offer(channel, event, record)
     cursor.seq = record.head.seq
     cursor.save()
@@ -60,10 +61,7 @@ def forget_old_deliveries() -> None:
 
 
 def _offer(channel: Channel, event: Event, record: Recorder) -> None:
-    agents = {agent.name for agent in channel.agents.all()}
-    if event.agent and agents and event.agent not in agents:
-        return
-    if event.subject == channel.label:
+    if not concerns(channel, event):
         return
     if Channel.objects.filter(pk=channel.pk, enabled=True).exists():  # read again, under the lock
         _make_room(channel, record).notices.create(event=event, remind_at=_reminder_time(event))

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from guardrails.accounts.models import Agent
+from guardrails.accounts.models import Agent, Team
 from hydra_console.web import inbox
 from hydra_console.web.navigation import AGENT_TABS, NAVIGATION, SETTINGS
 from hydra_console.web.pages import Request
@@ -31,7 +31,8 @@ def navigation(request: Request) -> list[dict[str, Any]]:
 
 @register.simple_tag
 def settings_tabs(request: Request) -> list[dict[str, Any]]:
-    return [_link(request, words, route, depth=2) for words, route in SETTINGS]
+    tabs = [tab for tab in SETTINGS if tab[1] != "teams" or Team.objects.exists()]
+    return [_link(request, words, route, depth=2) for words, route in tabs]
 
 
 @register.simple_tag

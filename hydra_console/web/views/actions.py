@@ -86,7 +86,7 @@ def actions(request: Request, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     search = request.GET.get("q", "").strip()
     found = agent.actions.select_related("approval", f"agent__{TO_RULEBOOK}")
-    shown = paged(request, sessions.mentioning(found, search) if search else found)
+    shown = paged(request, sessions.mentioning(found, search, request.user) if search else found)
     context = {
         "agent": agent,
         "search": search,

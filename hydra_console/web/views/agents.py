@@ -27,6 +27,7 @@ from hydra_console.web.views import (
     levels,
     rulebooks,
     sessions,
+    teams,
     track_records,
 )
 from hydra_console.web.views.actions import FIRST_QUESTION
@@ -139,6 +140,7 @@ def agent_access(request: Request, name: str) -> HttpResponse:
     context = {
         "issue": IssueAgentKey(request, agent),
         "keys": keys_of(request, agent),
+        "team": teams.agent_panel(request, agent),
         "install_line": sessions.install_line(),
     }
     return _tab(request, agent, "agents/access.html", context)

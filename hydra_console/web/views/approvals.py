@@ -18,6 +18,7 @@ from guardrails.approvals import queries, services
 from guardrails.approvals.kinds import kind_of, related_paths
 from guardrails.approvals.models import Approval, Status
 from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
+from guardrails.approvals.teams import deciding_teams
 from guardrails.autonomy import approving
 from guardrails.autonomy.contents import request_title
 from guardrails.autonomy.gate import ActionKind
@@ -31,6 +32,7 @@ from hydra_console.web.inbox import Item, Urgency
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
 from hydra_console.web.queue import Queue
+from hydra_console.web.views.teams import who_decides
 
 NEARLY_EXPIRED = timedelta(hours=1)
 NO_REASON = "No reason was given."
@@ -191,6 +193,7 @@ def approval(request: Request, id: UUID) -> HttpResponse:
         "evidence": render_to_string(presentation.template, evidence, request),
         "approvers": queries.approvers(approval),
         "required": queries.required_approvals(approval),
+        "who_decides": who_decides(request, approval),
         "approve": approve,
         "reject": reject,
         "others": [*presentation.other_answers(), *([Withdraw(request, approval)] * is_own)],
@@ -203,14 +206,21 @@ def as_item(queue: Queue, approval: Approval) -> Item:
     required = queries.required_approvals(approval)
     rule = approval.action.rule if approval.kind == ActionKind.name else ""
     is_late = approval.expires_at - timezone.now() < NEARLY_EXPIRED
+    teams = " or ".join(team.name for team in deciding_teams(approval))
+    detail = [
+        f"Asked by {called(approval.requested_by)}",
+        rule,
+        teams and f"for {teams}",
+        approval.shortage,
+    ]
     return Item(
         kind=approval.kind,
         title=request_title(queue.person, approval),
-        detail=f"Asked by {called(approval.requested_by)}" + (f" · {rule}" if rule else ""),
+        detail=" · ".join(filter(None, detail)),
         url=queue.url_of(approval),
-        approval=approval,
+        approval=None if teams and REJECT.denial_reason(queue.person, approval) else approval,
         progress=f"{len(queries.approvers(approval))} of {required}" if required > 1 else "",
         since=approval.created_at,
         due=approval.expires_at,
-        urgency=Urgency.SOON if is_late else Urgency.WAITING,
+        urgency=Urgency.SOON if is_late or approval.shortage else Urgency.WAITING,
     )

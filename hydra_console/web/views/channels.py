@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from guardrails.accounts.models import Agent
+from guardrails.accounts.models import Agent, Team
 from guardrails.ledger.queries import events_about
 from hydra_console.integrations.errors import ContactError
 from hydra_console.integrations.models import Channel, Delivery
@@ -16,6 +16,7 @@ from hydra_console.web.forms import Done, ServiceForm, secret_field
 from hydra_console.web.inbox import Item, Urgency, Waiting
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import paged
+from hydra_console.web.views.teams import team_field
 from hydra_console.web.widgets import LongSelectMultiple, Pairs
 
 URL_HINTS = {
@@ -55,6 +56,12 @@ class ChannelForm(ServiceForm[Channel]):
             widget=LongSelectMultiple,
         )
         agents.choices = Pairs(lambda: Agent.objects.values_list("pk", "name"))
+        if Team.objects.exists():
+            self.fields["team"] = team_field(
+                "Only for this team",
+                "It hears of the team's agents and of requests that the team is asked. Only a "
+                "team's channel carries the titles of an owned agent.",
+            )
         self.fields["titles"] = forms.BooleanField(
             label="Put each request's title in its message",
             help_text="A title quotes the details, such as an amount. Erasing cannot recall it.",
@@ -120,6 +127,7 @@ class ChangeChannel(EditForm[Channel], ChannelForm):
             "other_events": [kind for kind in channel.events if kind not in topics.USUAL],
             "agents": channel.agents.all(),
             "titles": channel.titles,
+            "team": channel.team,
         }
 
     def button(self) -> str:

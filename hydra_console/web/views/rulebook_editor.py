@@ -12,7 +12,7 @@ from django.urls import reverse
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import replaying
 from guardrails.autonomy.compiled import rulebook_of
-from guardrails.autonomy.contents import contents_for
+from guardrails.autonomy.contents import contents_for, readable_by
 from guardrails.autonomy.models import Action, Rulebook
 from guardrails.autonomy.operations import SAVE_RULEBOOK
 from guardrails.autonomy.rulebooks import attach_rulebook, check_rulebook, save_rulebook
@@ -57,13 +57,14 @@ class _Editor(ServiceForm[Subject]):
     def example(self) -> Action | None:
         """The request that a rule is being made from."""
         with suppress(ValueError):
-            return Action.objects.filter(id=UUID(self.request.GET.get("like", ""))).first()
+            readable = Action.objects.filter(readable_by(self.actor))
+            return readable.filter(id=UUID(self.request.GET.get("like", ""))).first()
         return None
 
     @cached_property
     def suggestions(self) -> dict[str, list[str]]:
         """The names of actions and fields that agents have sent lately."""
-        own = replaying.requests_under(self.rulebook)[:200]
+        own = replaying.requests_under(self.rulebook, reader=self.actor)[:200]
         latest = list(own) or list(Action.objects.all()[:200])
         details = [
             each
@@ -135,7 +136,7 @@ class NewRulebook(_Editor[None]):
 
     def requests(self) -> QuerySet[Action]:
         agent: Agent | None = self.cleaned_data["agent"]
-        return replaying.requests_under(None, [agent] if agent else [])
+        return replaying.requests_under(None, [agent] if agent else [], reader=self.actor)
 
     def save(self, text: str, replaces: int) -> Done:
         name, agent = self.cleaned_data["name"], self.cleaned_data["agent"]
@@ -167,7 +168,7 @@ class EditRulebook(_Editor[Rulebook]):
         return f"Save as version {self.subject.version + 1}"
 
     def requests(self) -> QuerySet[Action]:
-        return replaying.requests_under(self.subject)
+        return replaying.requests_under(self.subject, reader=self.actor)
 
     def save(self, text: str, replaces: int) -> Done:
         saved = save_rulebook(

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from guardrails.accounts.authority import is_outsider
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import gate, replaying
 from guardrails.autonomy.budgets import Budgets
@@ -136,7 +137,8 @@ def rulebook(request: Request, name: str) -> HttpResponse:
         "still": True,
     }
     if rules := _readable(rulebook):
-        replay = replaying.replay(rules, replaying.requests_under(rulebook), COUNTED)
+        requests = replaying.requests_under(rulebook, reader=request.user)
+        replay = replaying.replay(rules, requests, COUNTED)
         context |= {"rules": rules, "replay": replay, "rows": rules_with_matches(rules, replay)}
     return render(request, "rulebooks/rulebook.html", context)
 
@@ -168,7 +170,7 @@ def agent_panel(request: Request, agent: Agent) -> str:
         "budgets": [
             (rule, max(Decimal(0), rule.budget.limit - budgets.spent(rule)))
             for rule in (rules.rules if rules else ())
-            if rule.budget
+            if rule.budget and not is_outsider(request.user, agent)  # a sum tells its amounts
         ],
         "choose": ChooseRulebook(request, agent),
     }

@@ -14,6 +14,7 @@ from guardrails.playbooks import queries
 from guardrails.playbooks import runs as services
 from guardrails.playbooks.models import Attempt, Run, Status
 from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH
+from guardrails.refusals import ForbiddenError
 from hydra_console.web.diffs import review
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
@@ -102,11 +103,13 @@ def run(request: Request, id: UUID) -> HttpResponse:
     shown = (
         run.attempts.filter(pk=number_in(request, "attempt") or 0).first() or run.attempts.last()
     )
+    is_hidden = queries.is_hidden(request.user, run)
     context = {
         "run": run,
+        "is_hidden": is_hidden,
         "steps": list(_steps(run)),
         "attempts": run.attempts.defer("diff", "transcript"),
-        "review": shown and review(shown),
+        "review": review(shown) if shown and not is_hidden else None,
         "metrics": queries.metrics(run),
         "patch_refusal": queries.patch_refusal(run),
         "pull_request": queries.new_pull_request(run),
@@ -122,8 +125,10 @@ def run(request: Request, id: UUID) -> HttpResponse:
 
 @page
 def attempt_diff(request: Request, id: int) -> HttpResponse:
-    diff = get_object_or_404(Attempt, id=id).diff
-    return HttpResponse(diff, content_type="text/plain; charset=utf-8")
+    attempt = get_object_or_404(Attempt, id=id)
+    if queries.is_hidden(request.user, attempt.run):
+        raise ForbiddenError(f"This diff is private to the team {attempt.run.agent.team}.")
+    return HttpResponse(attempt.diff, content_type="text/plain; charset=utf-8")
 
 
 def _steps(run: Run) -> Iterator[Step]:

@@ -20,9 +20,11 @@ class StartPresentation(Presentation, kind=RunKind):
 
     def context(self) -> dict[str, Any]:
         run = requests.run_of(self.approval)
-        patch = b"" if run.allowed_at else bytes(run.patch)
+        is_hidden = queries.is_hidden(self.request.user, run)
+        patch = b"" if run.allowed_at or is_hidden else bytes(run.patch)
         return {
             "run": run,
+            "is_hidden": is_hidden,
             "patch": patch[:LONGEST_PATCH_SHOWN].decode(errors="replace"),
             "patch_is_cut": len(patch) > LONGEST_PATCH_SHOWN,
         }
@@ -37,9 +39,11 @@ class SealPresentation(Presentation, kind=SealKind):
     def context(self) -> dict[str, Any]:
         run, attempt = requests.run_of(self.approval), self.approval.attempt
         earlier = run.attempts.filter(id__lt=attempt.id).exclude(comment="")
+        is_hidden = queries.is_hidden(self.request.user, run)
         return {
             "run": run,
-            "review": review(attempt),
+            "is_hidden": is_hidden,
+            "review": None if is_hidden else review(attempt),
             "sent_back": earlier.select_related("approval").defer("diff", "transcript"),
             "pull_request": queries.new_pull_request(run),
         }

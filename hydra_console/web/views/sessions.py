@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from guardrails.accounts.authority import is_outsider
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
@@ -51,14 +52,15 @@ def session(request: Request, id: UUID) -> HttpResponse:
     call = get_object_or_404(Action.objects.exclude(session=""), id=id)
     agent, search = call.agent, request.GET.get("q", "").strip()
     calls = agent.actions.filter(session=call.session)
-    found = sessions.mentioning(calls, search) if search else calls
+    found = sessions.mentioning(calls, search, request.user) if search else calls
     shown = paged(request, found.select_related("approval", f"agent__{TO_RULEBOOK}"))
+    is_private = is_outsider(request.user, agent)
     context = {
         "agent": agent,
         "session": call.session,
         "first": calls.last(),
         "count": calls.count(),
-        "workspace": sessions.workspace(agent.pk, call.session),
+        "workspace": None if is_private else sessions.workspace(agent.pk, call.session),
         "stopped": sessions.stop_of(agent, call.session),
         "marks": agent.marks.filter(session=call.session),
         "search": search,

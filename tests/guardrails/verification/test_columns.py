@@ -26,7 +26,10 @@ from tests.support.calls import ok
 from tests.support.grants import give_grant
 
 MANUAL = Path(__file__).parents[3] / "docs" / "ledger.md"
-RULEBOOK = "rules: [{name: a, action: pay, then: allow, mark: m, budget: {limit: 5, seconds: 60}}]"
+RULEBOOK = """rules:
+  - {name: a, action: pay, then: allow, mark: m, budget: {limit: 5, seconds: 60}}
+  - {name: b, action: wire, then: ask, team: backup, approvals: 2}
+"""
 
 
 @pytest.fixture
@@ -61,6 +64,7 @@ def lived_in(
     assert gate.ask(action="refund", details={"amount": 5}, actor=agent).grant == grant
     amended = gate.ask(action="refund", amendable=True, actor=agent).approval
     approving.approve(approval=amended, digest=amended.digest, details={"amount": 1}, actor=admin)
+    backup = teams.add_team(name="backup", members=[admin], actor=admin)
     rulebook = rulebooks.save_rulebook(name="shop", text=RULEBOOK, actor=admin)
     rulebooks.attach_rulebook(agent=other_agent, rulebook=rulebook, actor=admin)
     for session in ("a session", "", ""):
@@ -68,9 +72,9 @@ def lived_in(
     stop_session(agent=other_agent, session="a session", reason="No", actor=admin)
     conclave.resolve(conclave.alert(days=3))
     carry(agenda_item, "defer")
-    backup = teams.add_team(name="backup", members=[admin], actor=admin)
     team = teams.add_team(name="shop", escalate_to=backup, escalate_after_seconds=60, actor=admin)
     teams.set_owner(agent=other_agent, team=team, actor=admin)
+    assert gate.ask(action="wire", actor=other_agent).approval.shortage
     identities.admit(identities.Vouched("https://id.example.org", "7", "sso", "viewer"))
     add_channel(name="hook", kind="webhook", url=mlflow.url, agents=[other_agent], actor=admin)
     constitution.amend(text="Do no harm.", reason="Shorter", actor=admin)

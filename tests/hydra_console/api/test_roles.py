@@ -10,7 +10,9 @@ from guardrails.ledger.labels import SHELL
 from guardrails.ledger.models import Event
 from hydra_console.api.endpoints import Route
 from tests.hydra_console.api import roles
+from tests.hydra_console.api.roles.teams import DECIDING, OWNERS_ONLY
 from tests.support.calls import refusal
+from tests.support.teams import own_every_agent
 
 CALLS = roles.all_calls()
 WRITES = [call for call in CALLS if call.route.startswith("POST")]
@@ -21,6 +23,7 @@ def prepared(request, api):
     """Set a call's scene, and return a function that makes it as one of the cast, or a stranger."""
     world = roles.World(request)
     callers = {name: api(getattr(world, name)) for name in sorted(roles.EVERYONE)}
+    callers["of another team"] = api(world.outsider)
     callers["stranger"] = api("hydra_p_unknown")
 
     def prepare(call):
@@ -49,7 +52,7 @@ def test_every_route_is_in_the_table():
 
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.route)
-def test_a_route_serves_its_roles_and_no_others(call, prepared):
+def test_a_route_serves_its_roles_and_no_others(call, prepared, supervisor):
     send = prepared(call)
     recorded = Event.objects.count()
 
@@ -62,6 +65,14 @@ def test_a_route_serves_its_roles_and_no_others(call, prepared):
             response = send(name)
             assert response.status_code < 300, (name, response.content)
             transaction.set_rollback(True)
+
+    if "supervisor" in call.who:
+        own_every_agent(supervisor)
+        for name, refused in ("of another team", OWNERS_ONLY), ("admin", DECIDING), ("supervisor", ()):
+            with transaction.atomic():
+                status = send(name).status_code
+                assert status == 403 if call.route in refused else status < 300, (name, status)
+                transaction.set_rollback(True)
 
 
 def test_a_halt_is_answered_before_a_fault_in_the_request(api, admin):

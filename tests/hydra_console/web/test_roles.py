@@ -16,7 +16,9 @@ from hydra_console.narration import sentence
 from hydra_console.web.urls import urlpatterns
 from tests.hydra_console.api.roles import World
 from tests.hydra_console.web import roles
+from tests.hydra_console.web.roles.teams import OWNERS_ONLY, REFUSED_WHEN_SENT
 from tests.support.pages import MARKUP, text_of, with_password
+from tests.support.teams import own_every_agent
 
 ROWS = [
     row
@@ -80,6 +82,10 @@ def test_a_page_is_read_by_its_roles_and_changes_nothing(page, world, cast):
     assert cast["admin"].post(url).status_code == 405
     assert Event.objects.count() == recorded
 
+    own_every_agent(world.supervisor)
+    is_refused = page.route in OWNERS_ONLY or "supervisor" not in page.who
+    assert world.browse(world.outsider).get(url).status_code == (403 if is_refused else 200)
+
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
 def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast):
@@ -99,6 +105,13 @@ def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast)
             for event in Event.objects.all():
                 assert sentence(json.loads(event.body))
             transaction.set_rollback(True)
+
+    if form.who == roles.SUPERVISORS:
+        own_every_agent(world.supervisor)
+        outsider, is_refused = world.browse(world.outsider), form.route in OWNERS_ONLY
+        assert bool(DEAD_BUTTON.search(outsider.get(url).text)) == is_refused
+        is_refused |= form.route in REFUSED_WHEN_SENT
+        assert send(outsider).status_code in ((403,) if is_refused else (200, 302))
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")

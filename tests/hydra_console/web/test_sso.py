@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from joserfc.jwk import RSAKey
 
-from guardrails.accounts import identities, people
+from guardrails.accounts import identities, people, teams
 from guardrails.accounts.models import Identity, Person
 from guardrails.autonomy.halting import halt
 from guardrails.ledger.labels import SHELL
@@ -321,3 +321,23 @@ def test_verified_addresses_and_a_domain_can_stand_for_groups(sign_in, settings)
 
     assert role_of("lead@example.org", verified=False) is None
     assert [role_of("lead@example.org"), role_of("new@example.org")] == ["admin", "viewer"]
+
+
+def test_teams_follow_groups_and_keep_whom_an_admin_added(sign_in):
+    finance = teams.add_team(name="finance", groups=["money", "audit"], actor=SHELL)
+    night = teams.add_team(name="night", groups=["owls"], actor=SHELL)
+
+    def teams_after(*groups):
+        sign_in(*groups)
+        return sorted(Person.objects.get().memberships.values_list("team__name", flat=True))
+
+    assert teams_after("on-call", "money") == ["finance"]
+    teams.change_team(team=night, members=Person.objects.all(), actor=SHELL)
+    assert teams_after("on-call") == ["night"]
+    assert teams_after("on-call", "audit") == ["finance", "night"]
+    teams.change_team(team=finance, groups=["money"], actor=SHELL)
+    assert not finance.members
+    assert teams_after("on-call", "money") == ["finance", "night"]
+    assert teams_after("money") == ["night"]  # with no role, they are shut out
+    halt(reason="A drill", actor=SHELL)
+    assert teams_after("staff", "money") == ["night"]
