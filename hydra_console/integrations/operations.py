@@ -1,4 +1,4 @@
-from guardrails.accounts.authority import owning_team, Operation, anyone
+from guardrails.accounts.authority import Operation, anyone, owning_team
 from guardrails.accounts.roles import ADMINS, SUPERVISORS
 
 MANAGE_CHANNELS = Operation("manage channels", ADMINS)

@@ -68,7 +68,11 @@ def test_a_route_serves_its_roles_and_no_others(call, prepared, supervisor):
 
     if "supervisor" in call.who:
         own_every_agent(supervisor)
-        for name, refused in ("of another team", OWNERS_ONLY), ("admin", DECIDING), ("supervisor", ()):
+        for name, refused in (
+            ("of another team", OWNERS_ONLY),
+            ("admin", DECIDING),
+            ("supervisor", ()),
+        ):
             with transaction.atomic():
                 status = send(name).status_code
                 assert status == 403 if call.route in refused else status < 300, (name, status)

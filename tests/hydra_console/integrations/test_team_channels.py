@@ -13,7 +13,7 @@ MARKER = "zanzibar7"
 
 @pytest.fixture
 def heard(api, admin, finance, outsider, listener, deliver):
-    """A channel with titles for each team, and one for all. Each event, and if it had the marker."""
+    """A channel with titles for each team, and one for all. Each event, and if it is marked."""
     teams = {"finance": "finance", "engineering": "engineering", "all": None}
     for name, team in teams.items():
         url = f"{listener.url}/{name}"

@@ -23,7 +23,11 @@ MARKER = f"{PART}bar7"
 DETAILS = {"command": f"rm -rf {MARKER}", "cwd": f"/{MARKER}", "amount": 31337, MARKER: 1}
 RULEBOOK = text_with(
     {"action": "shell", "then": "ask", "grantable": True},
-    {"action": "read", "then": "allow", "budget": {"sum": "details.amount", "limit": 40000, "seconds": 600}},
+    {
+        "action": "read",
+        "then": "allow",
+        "budget": {"sum": "details.amount", "limit": 40000, "seconds": 600},
+    },
     {"action": "wire", "then": "ask", "team": "engineering"},
     titles={"read": "Read {cwd}"},
 )
@@ -37,7 +41,9 @@ def calls(finance, follow, agent, supervisor):
     follow(RULEBOOK)
 
     def ask(action, **more):
-        return gate.ask(action=action, details=DETAILS | more, session="s", amendable=True, actor=agent)
+        return gate.ask(
+            action=action, details=DETAILS | more, session="s", amendable=True, actor=agent
+        )
 
     made = [ask("read"), ask("shell"), ask("shell", n=1), ask("shell", n=2)]
     granted, amended = (each.approval for each in made[2:])
@@ -89,7 +95,7 @@ def test_an_outsider_finds_the_marker_nowhere(calls, loop, api, browse, outsider
         *(f"actions/{each.id}" for each in calls),
         f"approvals/{calls[1].approval_id}",
         f"runs/{runs[0]['id']}",
-        *(f"ledger/events/{seq}/receipt" for seq in receipts),
+        *(f"events/{seq}/receipt" for seq in receipts),
     ]
     lists = {call.route[4:] for call in all_calls() if re.fullmatch("GET [^<]+", call.route)}
 
@@ -131,5 +137,5 @@ def test_a_console_with_no_teams_shows_a_supervisor_nothing_of_them(browse, supe
     asked = gate.ask(action="promote", actor=agent)
     urls = ["/", "/agents/trainer", "/agents/trainer/access", "/settings/people"]
 
-    for url in (*urls, "/settings/notifications", f"/approvals/{asked.approval_id}"):
+    for url in (*urls, "/settings/channels", f"/approvals/{asked.approval_id}"):
         assert "team" not in text_of(browse(supervisor).get(url)).lower(), url

@@ -5,9 +5,12 @@ from tests.hydra_console.web.roles import ADMIN, Form, Page
 OWNERS_ONLY = {
     *(
         f"approvals/<uuid:id>/{verb}"
-        for verb in "approve reject amend amend-as-json grant send-back reject-as-tampering".split()
+        for verb in ["approve", "reject", "amend", "amend-as-json", "grant", "send-back", "reject-as-tampering"]
     ),
-    *(f"models/<str:name>/{verb}" for verb in ("report", "rollback", "upload", "compare", "mlflow/apply")),
+    *(
+        f"models/<str:name>/{verb}"
+        for verb in ("report", "rollback", "upload", "compare", "mlflow/apply")
+    ),
     "agents/<str:name>/lower",
     "alarms/<uuid:id>/acknowledge",
     "grants/<uuid:id>/revoke",
