@@ -36,7 +36,7 @@ SEEN_OF_EACH_ROUTE = 6
 
 
 @pytest.fixture
-def calls(finance, follow, agent, supervisor):
+def calls(finance, outsider, follow, agent, supervisor):
     """Allowed, waiting, granted, and amended and claimed."""
     follow(RULEBOOK)
 
@@ -50,7 +50,8 @@ def calls(finance, follow, agent, supervisor):
     terms = {"scope": "same", "seconds": 600}
     approving.approve(approval=granted, digest=granted.digest, grant=terms, actor=supervisor)
     approving.approve(approval=amended, digest=amended.digest, details=DETAILS, actor=supervisor)
-    gate.claim(action=made[3], details=made[3].details, actor=agent)
+    for approved in made[2:]:
+        gate.claim(action=approved, details=approved.details, actor=agent)
     return [*made, ask("shell", n=1)]
 
 
@@ -72,7 +73,9 @@ def crawl(client, urls):
                 queue += [link] * (counts[route] <= SEEN_OF_EACH_ROUTE)
 
 
-def test_an_outsider_finds_the_marker_nowhere(calls, loop, api, browse, outsider, viewer):
+def test_an_outsider_finds_the_marker_nowhere(
+    calls, loop, api, browse, outsider, viewer, supervisor
+):
     source = CAREFUL_DIVIDE["calculator.py"].replace("quotient.", f"quotient, {MARKER}.")
     patch = loop.repository.patch(CAREFUL_DIVIDE | {"calculator.py": source})
     runs = [loop.register("SEMI_AUTO").start(patch, feature_description=MARKER)]
@@ -99,7 +102,7 @@ def test_an_outsider_finds_the_marker_nowhere(calls, loop, api, browse, outsider
     ]
     lists = {call.route[4:] for call in all_calls() if re.fullmatch("GET [^<]+", call.route)}
 
-    inside, outside = browse(viewer), browse(outsider)
+    inside, outside = browse(supervisor), browse(outsider)
     assert [url for url in pages if MARKER not in body_of(inside.get(url))] == []
     assert [url for url in answers if MARKER not in body_of(api(viewer).get(url))] == []
     assert [url for url, body in crawl(outside, pages) if MARKER in body] == []

@@ -5,7 +5,15 @@ from tests.hydra_console.web.roles import ADMIN, Form, Page
 OWNERS_ONLY = {
     *(
         f"approvals/<uuid:id>/{verb}"
-        for verb in ["approve", "reject", "amend", "amend-as-json", "grant", "send-back", "reject-as-tampering"]
+        for verb in [
+            "approve",
+            "reject",
+            "amend",
+            "amend-as-json",
+            "grant",
+            "send-back",
+            "reject-as-tampering",
+        ]
     ),
     *(
         f"models/<str:name>/{verb}"
