@@ -6,7 +6,7 @@ from django.db.models import Q
 from guardrails.ledger import events
 from guardrails.ledger.errors import SystemHaltedError
 from guardrails.ledger.halt_requests import refuse_if_halt_requested
-from guardrails.ledger.labels import Labelled
+from guardrails.ledger.labels import Labelled, name_in
 from guardrails.ledger.models import Event, EventQuerySet, Halt
 
 FAULT_FOUND, FAULT_ACKNOWLEDGED = events.FaultFound.KIND, events.FaultAcknowledged.KIND
@@ -34,7 +34,7 @@ def time_halted(since: datetime, until: datetime, halts: Iterable[Halt] | None =
 def halt_after(seq: int) -> Halt | None:
     """The first halt that was ordered after event `seq`."""
     halted = Event.objects.filter(kind=events.HALTED, seq__gt=seq).first()
-    return halted and Halt.objects.filter(pk=halted.subject.removeprefix("halt:")).first()
+    return Halt.objects.filter(pk=name_in(halted.subject)).first() if halted else None
 
 
 def time_lost_after(seq: int) -> timedelta:

@@ -145,7 +145,8 @@ class Table:
         relations = [name for name, field in self._fields.items() if field.is_relation]
         many = [name for name in relations if self._fields[name].many_to_many]
         keys = {f"key_of_{name}": F(self._path(name)) for name in relations if name not in many}
-        return self.rows.annotate(**keys).prefetch_related(*many)
+        annotated: QuerySet[Any] = self.rows.annotate(**keys)
+        return annotated.prefetch_related(*many)
 
 
 def table_of(model: type[Model] | Model) -> Table:

@@ -155,7 +155,7 @@ class _Loader(yaml.SafeLoader):
             raise LimitError(f"{at} Values may be nested {DEEPEST} deep at most.")
         size_before = self.size
         self.depth += 1
-        node: yaml.Node = super().compose_node(parent, index)  # type: ignore[assignment]
+        node: yaml.Node = super().compose_node(parent, index)
         self.depth -= 1
         if isinstance(event, yaml.AliasEvent):
             self._count_alias(node, at)

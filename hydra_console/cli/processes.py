@@ -21,7 +21,6 @@ from granian.log import LogLevels
 
 from guardrails.refusals import SetupError
 from hydra_console.celery import app
-from hydra_console.runtime.scheduling import Scheduler
 
 # Audits have a queue of their own, so that a long one delays no trigger or notification.
 # Threads start on demand; a silent channel or registry holds one until it times out.
@@ -109,4 +108,5 @@ class _Scheduler(Beat):
 
 def run_scheduler() -> None:
     # The schedule is kept in memory, so any number of schedulers may run.
-    _Scheduler(app=app, scheduler=Scheduler, quiet=True, max_interval=1).run()
+    scheduler = "hydra_console.runtime.scheduling:Scheduler"
+    _Scheduler(app=app, scheduler=scheduler, quiet=True, max_interval=1).run()

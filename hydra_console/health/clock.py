@@ -69,5 +69,6 @@ def recent_jump() -> Event | None:
 
 def _bring_forward(jump: timedelta, now: datetime) -> None:
     for table, column in DUE_TIMES:
-        table.objects.filter(**{f"{column}__gt": now}).update(**{column: F(column) + jump})
+        waiting = table._default_manager.filter(**{f"{column}__gt": now})
+        waiting.update(**{column: F(column) + jump})
     GovernedModel.objects.filter(listening_since__gt=now).update(listening_since=now)

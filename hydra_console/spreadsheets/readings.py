@@ -1,5 +1,6 @@
 """A file of past readings: a column of values, and perhaps when each was taken."""
 
+import operator
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
@@ -145,7 +146,7 @@ def _times_and_order(rows: Selection, zone: tzinfo) -> tuple[list[Any], list[int
         return times, [*range(count)]
     rows.taken.order = f"in order of {quoted(by.heading)}"
     # Rows of the same time keep the direction of the file, which may have the newest first.
-    indexes = range(count)[:: -1 if keys[0] > keys[-1] else 1]
+    indexes = range(count)[:: -1 if operator.gt(keys[0], keys[-1]) else 1]
     return times, sorted(indexes, key=keys.__getitem__)
 
 

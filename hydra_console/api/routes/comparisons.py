@@ -80,8 +80,8 @@ def _parts(request: Request) -> tuple[dict[str, Any], tuple[bytes, bytes]]:
     body = io.BytesIO(raw_body(request))
     try:
         form, files = MultiPartParser(request.META, body, request.upload_handlers).parse()
-        candidate, champion = (files[name].read() for name in FILES)
-    except (MultiPartParserError, KeyError):
+        candidate, champion = (files.getlist(name)[0].read() for name in FILES)
+    except (MultiPartParserError, IndexError):
         raise InvalidError(
             f"Send multipart/form-data, with the files as {' and '.join(FILES)}."
         ) from None

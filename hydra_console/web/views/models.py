@@ -229,5 +229,6 @@ def fitness_of(request: Request, model: GovernedModel) -> dict[str, Any]:
 
 def _with_events(reigns: Iterable[Reign]) -> list[tuple[Reign, Event | None]]:
     """Each reign with the event that began it, which says who decided and why."""
-    events = Event.objects.in_bulk([reign.event_seq for reign in reigns])
+    seqs = [reign.event_seq for reign in reigns]
+    events = {event.seq: event for event in Event.objects.filter(seq__in=seqs)[: len(seqs)]}
     return [(reign, events.get(reign.event_seq)) for reign in reigns]
