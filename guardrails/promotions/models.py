@@ -11,6 +11,7 @@ from guardrails.promotions.policy import ModelPolicy
 from guardrails.rules import plain_words
 from guardrails.rules.comparison import Comparison
 from guardrails.rules.evidence import Evidence, LuckGuard
+from guardrails.rules.guards import read_guards, worse_slices
 from guardrails.rules.numbers import Direction
 from guardrails.rules.plain_words import named
 from guardrails.rules.rollback import HysteresisRollbackTrigger
@@ -147,6 +148,18 @@ class Evaluation(models.Model):
         return Comparison.from_json(self.examples) if self.examples else None
 
     @property
+    def broke_a_guard(self) -> bool:
+        return any(each["verdict"] == "broken" for each in self.guards)
+
+    @property
+    def worse_slices(self) -> dict[str, str]:
+        """By the policy that it was judged under."""
+        if self.comparison is None:
+            return {}
+        guards = read_guards(self.policy["guards"])
+        return worse_slices(self.comparison, guards, Direction(self.model.direction))
+
+    @property
     def example_results(self) -> dict[str, Any] | None:
         """What the ledger and the API say of the examples: each metric, and the main by slice."""
         if (comparison := self.comparison) is None:
@@ -185,7 +198,7 @@ class Evaluation(models.Model):
         return {
             **self.statistics,
             "required_p_value": guard.share(evidence.attempt) if guard else None,
-            "summary": plain_words.with_guards(summary, self.guards),
+            "summary": plain_words.with_harm(summary, self.guards, [*self.worse_slices]),
             "warnings": [] if self.examples else plain_words.warnings(evidence),
         }
 

@@ -61,6 +61,10 @@ def read_guards(given: Any) -> list[Guard]:
     return [_read_guard(each, f"guard {number}") for number, each in enumerate(given, 1)]
 
 
+def guards_in_words(given: Any) -> str:
+    return " and ".join(f"“{guard}”" for guard in read_guards(given)) or "none"
+
+
 def judge_guards(guards: Sequence[Guard], comparison: Comparison | None) -> list[GuardResult]:
     results = []
     for guard in guards:
@@ -96,7 +100,7 @@ def _judge(guard: Guard, found: Difference) -> GuardResult:
     said, unseen = f"{guard.measure} {_went(found)}", None
     limit = f"the {figure(float(allowed), 3)} allowed"
     if worsening > float(allowed):
-        verdict, reason = Outcome.BROKEN, f"{said}, past {limit}."
+        verdict, reason = Outcome.BROKEN, f"{said}, by more than {limit}."
     elif bound is None or found.groups < LEAST_GROUPS:
         verdict = Outcome.UNSURE
         reason = f"{said}, but {found.groups} groups are too few: it takes {LEAST_GROUPS}."
@@ -107,10 +111,11 @@ def _judge(guard: Guard, found: Difference) -> GuardResult:
             f"to {figure(unseen * 100, 2)}% of cases."
         )
     elif bound <= allowed:
-        verdict, reason = Outcome.HELD, f"{said}, which is surely within {limit}."
+        within = f"worse by no more than {limit}" if bound > 0 else "no worse"
+        verdict, reason = Outcome.HELD, f"{said}. With 95% confidence it is {within}."
     else:
         verdict = Outcome.UNSURE
-        reason = f"{said}, but it could be worse by {figure(bound, 3)}, past {limit}."
+        reason = f"{said}, but it could be worse by {figure(bound, 3)}, more than {limit}."
     return GuardResult(
         metric=guard.metric,
         slice=guard.slice or None,

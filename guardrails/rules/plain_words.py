@@ -28,12 +28,20 @@ def summary(
     )
 
 
-def with_guards(summary: str, guards: Sequence[Mapping[str, Any]]) -> str:
-    """A guard that did not hold matters more than the wins, so it leads the sentence."""
-    for verdict, opening in (("broken", "It broke a guard"), ("unsure", "A guard is unsure")):
-        if first := next((each for each in guards if each["verdict"] == verdict), None):
-            return f"{opening} ({first['reason'][:-1]}); it {summary[0].lower()}{summary[1:]}"
-    return summary
+def with_harm(
+    summary: str, guards: Sequence[Mapping[str, Any]], worse_slices: Sequence[str]
+) -> str:
+    """Harm matters more than the wins, so the surest sign of it leads the sentence."""
+
+    def of_guards(verdict: str, opening: str) -> list[str]:
+        return [f"{opening} ({g['reason'][:-1]})" for g in guards if g["verdict"] == verdict]
+
+    harms = [
+        *of_guards("broken", "It broke a guard"),
+        *(f"It is clearly worse on the slice {name}" for name in worse_slices),
+        *of_guards("unsure", "A guard is unsure"),
+    ]
+    return f"{harms[0]}; it {summary[0].lower()}{summary[1:]}" if harms else summary
 
 
 def _finding(evidence: Evidence, guard: LuckGuard) -> tuple[bool, str]:

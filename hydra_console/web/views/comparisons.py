@@ -12,7 +12,6 @@ from guardrails.promotions import evaluations
 from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.rules.comparison import ALL, Comparison
-from guardrails.rules.guards import read_guards, worse_slices
 from guardrails.rules.numbers import Direction
 from guardrails.rules.paired import Difference
 from guardrails.rules.plain_words import named
@@ -32,27 +31,30 @@ class UploadResults(ServiceForm[GovernedModel]):
     operation = REPORT_SCORES
     renewed = ("champion",)
     largest_body = 2 * MAX_BYTES + SMALL_BYTES
-    headings = {"id": "If the files have other names for these"}
+    headings = {
+        "candidate_file": "The two files, on the same examples",
+        "id_field": "Only if the console does not find what to read",
+    }
 
     candidate = forms.CharField(label="The candidate's version")
     champion = forms.CharField(widget=forms.HiddenInput)
+    digest = forms.CharField(required=False, help_text="Of the candidate's artifact.")
     candidate_file = _results_field(
         "The candidate's results",
         "CSV or JSON Lines with a row for each example, or an Inspect log.",
     )
-    champion_file = _results_field("The champion's results", "On the same examples.")
-    digest = forms.CharField(required=False, help_text="Of the candidate's artifact.")
+    champion_file = _results_field("The champion's results", "They are joined by id.")
+    id_field = forms.CharField(required=False, help_text="It joins the two files.")
+    slice_field = forms.CharField(
+        required=False, help_text="It says which part of the data an example is from."
+    )
+    group_field = forms.CharField(
+        required=False, help_text="It ties related examples together, such as a conversation's."
+    )
+    metrics = Lines("Only these metrics", "By default, all that have numbers.")
 
     def prepare(self) -> None:
         self.initial["champion"] = self.subject.reign.version
-        hints = {
-            "id": "The field that joins the two files.",
-            "slice": "The field that says which part of the data an example is from.",
-            "group": "The field that ties related examples together, such as a conversation.",
-        }
-        for role, hint in hints.items():
-            self.fields[role] = forms.CharField(required=False, help_text=hint)
-        self.fields["metrics"] = Lines("Only these metrics", "By default, all that have numbers.")
 
     def button(self) -> str:
         return f"Judge it against {self.subject.reign}"
@@ -66,8 +68,9 @@ class UploadResults(ServiceForm[GovernedModel]):
         files = [
             fields.pop(f"{side}_file").read(MAX_BYTES + 1) for side in ("candidate", "champion")
         ]
-        chosen = {name: fields.pop(name) for name in ("id", "slice", "group", "metrics")}
-        joined = join_files(files[0], files[1], Wanted(**chosen, needed=model.named_metrics()))
+        chosen = {role: fields.pop(f"{role}_field") for role in ("id", "slice", "group")}
+        wanted = Wanted(**chosen, metrics=fields.pop("metrics"), needed=model.named_metrics())
+        joined = join_files(files[0], files[1], wanted)
         with joined.added_to_refusals():
             compared = evaluations.compare_examples(
                 model=model, examples=joined.examples, actor=actor
@@ -89,15 +92,20 @@ class MeasureRow:
     slice: str
     found: Difference
     state: str  # a guard's verdict, "clearly_worse", or nothing
+    reach: float  # the farthest that any interval of this metric lies from no change
+
+    @property
+    def tone(self) -> str:
+        return {"broken": "bad", "clearly_worse": "bad", "unsure": "warn"}.get(self.state, "")
 
     @property
     def bar(self) -> dict[str, float] | None:
         """Its interval, in percentages of a line that has no change in the middle."""
-        if not self.found.interval or not (reach := max(map(abs, self.found.interval))):
+        if not self.found.interval or not self.reach:
             return None
         low, high = self.found.interval
         places = {"low": low, "high": high, "mean": self.found.group_change}
-        return {name: round(50 + 45 * value / reach, 1) for name, value in places.items()}
+        return {name: round(50 + 45 * value / self.reach, 1) for name, value in places.items()}
 
 
 def examples_of(evaluation: Evaluation) -> dict[str, Any]:
@@ -111,22 +119,24 @@ def examples_of(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _measures(evaluation: Evaluation, comparison: Comparison) -> dict[str, Any]:
-    direction, guards = Direction(evaluation.model.direction), evaluation.policy["guards"]
-    worse = worse_slices(comparison, read_guards(guards), direction)
-    states = {(comparison.metric, name): "clearly_worse" for name in worse}
+    direction = Direction(evaluation.model.direction)
+    states = {(comparison.metric, name): "clearly_worse" for name in evaluation.worse_slices}
     for verdict in ("held", "unsure", "broken"):  # of two guards on one measure, the worse shows
         judged = (each for each in evaluation.guards if each["verdict"] == verdict)
         states |= {(each["metric"], each["slice"] or ALL): verdict for each in judged}
-    rows = [
-        MeasureRow(metric, slice, found, states.get((metric, slice), ""))
-        for metric, slices in comparison.differences.items()
-        for slice, found in slices.items()
-        if slice == ALL or metric == comparison.metric or (metric, slice) in states
-    ]
+    leading, others = list[MeasureRow](), list[MeasureRow]()
+    for metric in sorted(
+        comparison.differences, key=lambda name: (name != comparison.metric, name)
+    ):
+        slices = comparison.differences[metric]
+        ends = [abs(end) for found in slices.values() for end in found.interval or ()]
+        for slice, found in sorted(slices.items()):
+            state = states.get((metric, slice), "")
+            rows = leading if state or slice == ALL or metric == comparison.metric else others
+            rows.append(MeasureRow(metric, slice, found, state, max(ends, default=0)))
     return {
-        "measures": sorted(
-            rows, key=lambda row: (row.metric != comparison.metric, row.metric, row.slice)
-        ),
+        "measures": leading,
+        "other_slices": others,
         "better": comparison.main.better(direction),
         "worse": comparison.main.worse(direction),
     }

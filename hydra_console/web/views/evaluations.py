@@ -14,7 +14,7 @@ from guardrails.promotions.evaluations import PromotionKind
 from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.refusals import InvalidError
-from guardrails.rules.numbers import Direction, exact, mean
+from guardrails.rules.numbers import Direction, exact, figure, mean
 from guardrails.rules.plain_words import named
 from guardrails.rules.promotion import PromotionConfig
 from hydra_console.web.charts import Axis, middle_of, style_for
@@ -127,6 +127,8 @@ def evidence_of(evaluation: Evaluation) -> dict[str, Any]:
     )
     every_score = [*evaluation.candidate_scores, *evaluation.champion_scores]
     axis = Axis(every_score)
+    # The mean of a window's examples seldom ends, so it is not shown to the last digit.
+    shown = [float(figure(each, 4)) for each in every_score] if evaluation.examples else every_score
     pairs = evaluation.window_scores
     described = evaluation.windows or [{}] * len(pairs)
     windows = [
@@ -147,7 +149,7 @@ def evidence_of(evaluation: Evaluation) -> dict[str, Any]:
         **examples_of(evaluation),
         "evaluation": evaluation,
         "axis": axis,
-        "style": style_for(every_score),
+        "style": style_for(shown),
         "windows": windows,
         "is_crowded": len(windows) > MOST_LABELLED,
         "candidate_mean": mean(evaluation.candidate_scores),
