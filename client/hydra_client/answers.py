@@ -102,6 +102,7 @@ class Evaluation(Answer):
     evidence: dict[str, Any] | None = None
     file: dict[str, Any] | None = None  # what `evaluate_csv` or `compare` read
     guards: list[Any] | None = None
+    queued_because: list[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -108,6 +108,7 @@ def _await_promotion(client: Client, options: Namespace, evaluation: Evaluation)
         complain(" ".join([file["summary"], *file.get("warnings", [])]))
     approval = None
     if evaluation.status == "pending" and evaluation.approval is not None:
+        complain(" ".join(["It waits for a person.", *(evaluation.queued_because or [])]))
         with contextlib.suppress(StillWaitingError):
             approval = client.wait_for_approval(evaluation.approval, timeout=options.timeout)
         latest = client.evaluation(evaluation.id)

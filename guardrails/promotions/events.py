@@ -3,6 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from guardrails.rules.events import Changes, EventData, Fingerprinted, approved_by, changed, saying
+from guardrails.rules.guards import guards_in_words
 from guardrails.rules.plain_words import named
 
 
@@ -48,12 +49,20 @@ class ModelRolledBack(ChampionChanged, kind="model.rolled_back"):
         return f"{actor} rolled {subject} back {change}: {self.reason}"
 
 
+def in_words(changes: Changes) -> Changes:
+    """The changes to a model's policy, with its guards as sentences."""
+    if "guards" not in changes:
+        return changes
+    guards = {when: guards_in_words(each) for when, each in changes["guards"].items()}
+    return {**changes, "guards": guards}
+
+
 class ModelPolicyChanged(EventData, kind="model.policy_changed"):
     agent: str
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} changed {subject}'s {changed(self.changes)}"
+        return f"{actor} changed {subject}'s {changed(in_words(self.changes))}"
 
 
 class ChampionWatched(EventData):

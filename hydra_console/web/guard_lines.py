@@ -19,12 +19,16 @@ EXAMPLES = "“latency may rise by 10%” or “accuracy on safety may fall by 0
 class GuardLines(Lines):
     def __init__(self) -> None:
         super().__init__("Guards", f"A candidate that breaks one loses. Such as {EXAMPLES}.")
+        self.widget.attrs["rows"] = 4
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(map(str, read_guards(value))) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[Any]:
-        return [_guard(line) for line in super().clean(value)]
+        """A line that was left alone keeps its guard, whose metric may have “on” in its name."""
+        stored = self.initial or []
+        unchanged = dict(zip(map(str, read_guards(stored)), stored, strict=True))
+        return [unchanged.get(line) or _guard(line) for line in super().clean(value)]
 
 
 def _guard(line: str) -> dict[str, Any]:

@@ -129,7 +129,9 @@ def test_evaluate_fails_in_every_other_case(evaluate, cast, meanwhile):
     assert code == 77
     assert "Too few samples." in messages
 
-    assert evaluate(WINNING, "--timeout", "0")[0] == 75
+    code, _, messages = evaluate(WINNING, "--timeout", "0")
+    assert code == 75
+    assert "It waits for a person." in messages
     assert len(cast.approvals(status="pending")) == 1
 
 

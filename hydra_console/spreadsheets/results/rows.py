@@ -1,5 +1,6 @@
 """The one shape that every format of results is read into."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -75,4 +76,8 @@ def names_in(rows: Iterable[Mapping[str, Any]]) -> list[str]:
 def labels(values: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, Any]:
     """A row's slice and group. A tool may give either as true or false."""
     found = {role: values.get(fields[role]) for role in ("slice", "group") if role in fields}
-    return {role: None if value is None else str(value) for role, value in found.items()}
+    return {role: None if value is None else _as_in_csv(value) for role, value in found.items()}
+
+
+def _as_in_csv(value: Any) -> str:
+    return unicodedata.normalize("NFC", str(value).strip())

@@ -10,6 +10,7 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 
 from guardrails.promotions import backtests
+from guardrails.promotions.events import in_words
 from guardrails.promotions.models import GovernedModel
 from guardrails.promotions.policy import ModelPolicy
 from guardrails.refusals import RefusalError
@@ -91,7 +92,7 @@ def _result(
         "file": file,
         "summary": backtest_words.summary(result),
         "caveats": backtest_words.caveats(result),
-        "changes": {names[name]: change for name, change in result.changes.items()},
+        "changes": {names[name]: change for name, change in in_words(result.changes).items()},
         "chart": backtest_chart(result),
         "reversals": [each for each in result.retrials if each.present != each.proposed],
     }

@@ -49,6 +49,18 @@ def test_a_broken_guard_loses_whatever_the_windows_say(policy, send, browse, vie
     assert "It broke a guard (accuracy on safety fell from 1 to 0.03333" in page
     assert "150 better and 29 worse" in page
     assert "safety-0" in page
+    assert "but broke a guard" in text_of(browse(viewer).get("/models/digits"))
+
+
+def test_the_page_has_every_metric_on_every_slice(policy, send, browse, viewer):
+    ok(policy(metric="accuracy"))
+    given = examples(20, 0, 10, slice="billing")
+    for each in given:
+        each["candidate"]["cost"], each["champion"]["cost"] = 3, 2
+
+    page = text_of(browse(viewer).get(f"/evaluations/{ok(send(given))['id']}"))
+
+    assert "cost on billing 30 examples 2 to 3" in page
 
 
 @pytest.mark.parametrize(
@@ -62,6 +74,7 @@ def test_a_doubt_goes_to_a_person_at_every_level(policy, send, approve, guards, 
 
     assert answer["status"] == "pending"
     assert cause in answer["queued_because"][0]
+    assert cause in answer["evidence"]["summary"].split(";")[0]
     assert ok(approve(answer["approval"]))["status"] == "approved"
 
 
@@ -144,8 +157,21 @@ def test_guards_are_typed_as_sentences(browse, admin, model):
     latency = {"metric": "latency", "direction": "lower", "share": 0.07}
     assert model.guards == [latency, {**SAFETY, "direction": "higher"}]
     assert filled_in(client, url)["guards"] == typed.replace("\r", "")
+    said = "from none to “latency may rise by 7%” and “accuracy on safety may fall by 0.02”"
+    assert said in text_of(client.get("/ledger"))
     refused = client.post(url, {**filled_in(client, url), "guards": "latency < 3"})
     assert "is not understood" in text_of(refused, 400)
+
+
+def test_saving_the_policy_page_leaves_an_untouched_guard_as_it_was(policy, browse, admin, model):
+    guards = [{"metric": "right on first try", "tolerance": 0.0123456789}]
+    ok(policy(guards=guards))
+    client, url = browse(admin), "/models/digits/policy"
+
+    client.post(url, {**filled_in(client, url), "required_wins": 4})
+
+    model.refresh_from_db()
+    assert (model.required_wins, model.guards) == (4, guards)
 
 
 def test_the_page_joins_two_files_and_says_what_it_read(browse, supervisor, model):
@@ -154,7 +180,7 @@ def test_the_page_joins_two_files_and_says_what_it_read(browse, supervisor, mode
         return SimpleUploadedFile(f"{side}.jsonl", "\n".join(rows).encode())
 
     files = {f"{side}_file": file(side) for side in ("candidate", "champion")}
-    typed = {"candidate": "v2", "champion": "v1", "id": "n", **files}
+    typed = {"candidate": "v2", "champion": "v1", "id_field": "n", **files}
 
     page = text_of(browse(supervisor).post("/models/digits/compare", typed, follow=True))
 

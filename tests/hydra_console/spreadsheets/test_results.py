@@ -50,7 +50,7 @@ ROWS = [
         lines(*ROWS).decode().replace("\n", "\r\n\r\n").encode("utf-16"),
         json.dumps(ROWS, indent=2).encode("utf-8-sig"),
         lines(
-            {"id": "a", "metadata": {"slice": "x"}, "scores": {"right": 1, "ms": 1.5}},
+            {"id": "a", "metadata": {"slice": "x "}, "scores": {"right": 1, "ms": 1.5}},
             {"id": "b", "metadata": {"slice": "y"}, "scores": {"right": 0, "ms": 20.25}},
         ),
     ],
