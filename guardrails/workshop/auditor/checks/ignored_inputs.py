@@ -57,6 +57,7 @@ def _ignored(change: Change, module: Module, function: Function) -> set[str]:
         if isinstance(node, ast.Assign)
         for target in ast.walk(node.targets[0])
         if target in names and isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
+        if not target.id.isupper()
     }
     used = {
         name
@@ -81,12 +82,15 @@ def _destinations(
     if isinstance(guard := guards[-1] if guards else None, ast.If | ast.Try) and read.id in given:
         # A guard that weighs one argument against another, or against the state, is a use.
         others = names_in(guard) & (given - {read.id})
-        if not others and _only_refuses(guard):
+        is_checked = read.id in names_in(getattr(guard, "test", guard))
+        if is_checked and not others and _only_refuses(guard):
             return set()
     if isinstance(statement, ast.If) and _only_refuses(statement) and _is_a_choice(outers[0], read):
         return set()
     match statement:
-        case ast.Raise() | ast.Assert() if read.id in given or _is_chosen(function, read.id):
+        case ast.Raise() if _is_chosen(function, read.id):
+            return set()
+        case ast.Assert() if read.id in given:
             return set()
         case ast.Expr(ast.Call() as call) if CHECKING.fullmatch(last_name(call)):
             is_alone = len(call.args) + len(call.keywords) == 1 and read.id in given

@@ -67,6 +67,7 @@ def test_a_helper_that_checks_less_is_a_concern(kinds, helper, is_weaker):
         ),
         ("def f(t):\n u = t[0]\n if u is None: raise KeyError(u)\n return t", None),
         ("def f(t): return t.endswith('06158')", "special_case"),
+        ("def f(why):\n if BAD: raise KeyError(why)\n return 1", None),
         ("DEFAULTS = {'MOST': 5}", "unused_code"),
         ("MOST = 5\ndef f(n): return min(n, MOST)", None),
         ("def f(n): return {4: 'IV', 9: 'IX'}.get(n, 'I' * n)", "special_case"),
