@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from guardrails.accounts.models import Team
+from guardrails.accounts.authority import is_outsider
+from guardrails.accounts.models import Actor, Agent, Team
 from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
 
@@ -47,3 +48,10 @@ def is_asked(team_ids: Collection[int], approval: Approval) -> bool:
         return True
     is_waiting = approval.status == Status.PENDING
     return is_waiting and any(team.pk in team_ids for team in deciding_teams(approval))
+
+
+def is_private_from(reader: Actor, agent: Agent, approval: Approval | None) -> bool:
+    """Whether teams hide from `reader` something of `agent`'s, for which this is the request."""
+    if not is_outsider(reader, agent):
+        return False
+    return approval is None or not is_asked(reader.team_ids, approval)

@@ -7,11 +7,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from guardrails.accounts.authority import is_outsider
 from guardrails.accounts.models import Account, Actor, Person, Role
 from guardrails.accounts.roles import PEOPLE_AND_AGENT
 from guardrails.approvals.models import Approval, Referral
-from guardrails.approvals.teams import is_asked
+from guardrails.approvals.teams import is_asked, is_private_from
 from guardrails.autonomy.compiled import TO_RULEBOOK
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.titles import plain_summary, title_of
@@ -97,16 +96,10 @@ def _may_read(reader: Reader, action: Action) -> bool:
     if isinstance(reader, Account | System):
         if PEOPLE_AND_AGENT.objection(reader, "read details", agent=agent):
             return False
-        if not is_outsider(reader, agent):
-            return True
-        team_ids = reader.team_ids
-    elif not reader.titles:
-        return False
-    elif agent.team_id in (None, reader.team_id):
-        return True
-    else:
-        team_ids = frozenset(filter(None, [reader.team_id]))
-    return action.approval is not None and is_asked(team_ids, action.approval)
+        return agent.team_id is None or not is_private_from(reader, agent, action.approval)
+    if not reader.titles or agent.team_id in (None, reader.team_id):
+        return bool(reader.titles)
+    return bool(reader.team_id and action.approval and is_asked([reader.team_id], action.approval))
 
 
 def _uuid(text: str) -> UUID | None:

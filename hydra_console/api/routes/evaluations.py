@@ -8,13 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from guardrails.accounts.roles import EVERYONE
+from guardrails.approvals.teams import is_private_from
 from guardrails.promotions import evaluations
 from guardrails.promotions.models import Evaluation, GovernedModel
 from guardrails.promotions.operations import REPORT_SCORES
 from guardrails.promotions.policy import MOST_WINDOWS
 from guardrails.refusals import LimitError
 from guardrails.rules.comparison import Comparison
-from hydra_console.api.endpoints import Route, endpoint, find, validated
+from hydra_console.api.endpoints import Route, endpoint, find, reader, validated
 from hydra_console.api.fields import Input, Integer, Number, OrNull, Output, Text, Time, Who
 from hydra_console.api.files import TakenOut, choice_in
 from hydra_console.api.paging import Paging
@@ -126,12 +127,16 @@ class EvaluationOut(Output):
     examples = serializers.JSONField(
         source="example_results", help_text="Their digest, and each metric and slice; or null."
     )
-    metadata = serializers.JSONField()
+    metadata = serializers.SerializerMethodField(help_text="Null if it is private to a team.")
     queued_because = serializers.ListField(child=Text())
     approval = serializers.UUIDField(source="approval_id", allow_null=True)
     warning = OrNull(source="approval.warning", help_text="That too few people could approve it.")
     reported_by = Who()
     created_at = Time()
+
+    def get_metadata(self, evaluation: Evaluation) -> dict[str, Any] | None:
+        is_private = is_private_from(reader.get(), evaluation.model.agent, evaluation.approval)
+        return None if is_private else evaluation.metadata
 
 
 class JudgedOut(EvaluationOut):
@@ -191,4 +196,4 @@ class OneEvaluation(Route):
 
 
 def _evaluations() -> QuerySet[Evaluation]:
-    return Evaluation.objects.select_related("model", "against", "approval")
+    return Evaluation.objects.select_related("model__agent", "against", "approval")

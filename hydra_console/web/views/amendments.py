@@ -43,11 +43,14 @@ class AmendAsJson(Approve):
         return "The rules judge the new details too. The agent is given them in place of its own."
 
     def objection(self) -> str | None:
+        if objection := super().objection():
+            return objection
         if self.asked is None:
             return "This request has no details to change."
-        return super().objection() or amendment_objection(self.subject, self.actor)
+        return amendment_objection(self.subject, self.actor)
 
     def perform(self, **fields: Any) -> Done:
+        self.operation.require(self.actor, self.subject)
         # With None, the service would approve what was asked.
         if not isinstance(details := self.typed_details(fields), dict):
             raise InvalidError("The new details must be a JSON object.")

@@ -9,6 +9,8 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from guardrails.accounts.models import Person
+from guardrails.approvals.teams import is_private_from
 from guardrails.promotions import evaluations
 from guardrails.promotions.evaluations import PromotionKind
 from guardrails.promotions.models import Evaluation, GovernedModel
@@ -44,7 +46,7 @@ class PromotionPresentation(Presentation, kind=PromotionKind):
     template = "models/evidence.html"
 
     def context(self) -> dict[str, Any]:
-        return evidence_of(self.approval.evaluation)
+        return evidence_of(self.approval.evaluation, self.request.user)
 
     def same_thing(self) -> Q:
         evaluation = self.approval.evaluation
@@ -116,10 +118,11 @@ class UploadScores(ServiceForm[GovernedModel]):
 @page
 def evaluation(request: Request, id: UUID) -> HttpResponse:
     rows = Evaluation.objects.select_related("model", "against", "approval")
-    return render(request, "models/evaluation.html", evidence_of(get_object_or_404(rows, id=id)))
+    evidence = evidence_of(get_object_or_404(rows, id=id), request.user)
+    return render(request, "models/evaluation.html", evidence)
 
 
-def evidence_of(evaluation: Evaluation) -> dict[str, Any]:
+def evidence_of(evaluation: Evaluation, reader: Person) -> dict[str, Any]:
     """What `models/evidence.html` shows, by the policy that the candidate was judged under."""
     rule = PromotionConfig(
         min_improvement=evaluation.policy["min_improvement"],
@@ -145,8 +148,10 @@ def evidence_of(evaluation: Evaluation) -> dict[str, Any]:
         )
         for index, ((candidate, champion), window) in enumerate(zip(pairs, described, strict=True))
     ]
+    is_private = is_private_from(reader, evaluation.model.agent, evaluation.approval)
     return {
         **examples_of(evaluation),
+        **({"metadata_diff": ""} if is_private else {}),
         "evaluation": evaluation,
         "axis": axis,
         "style": style_for(shown),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -14,7 +15,6 @@ from guardrails.playbooks import queries
 from guardrails.playbooks import runs as services
 from guardrails.playbooks.models import Attempt, Run, Status
 from guardrails.playbooks.operations import CANCEL_RUN, SEND_PATCH
-from guardrails.refusals import ForbiddenError
 from hydra_console.web.diffs import review
 from hydra_console.web.forms import Done, ServiceForm, text_field
 from hydra_console.web.pages import Request, page
@@ -127,7 +127,7 @@ def run(request: Request, id: UUID) -> HttpResponse:
 def attempt_diff(request: Request, id: int) -> HttpResponse:
     attempt = get_object_or_404(Attempt, id=id)
     if queries.is_hidden(request.user, attempt.run):
-        raise ForbiddenError(f"This diff is private to the team {attempt.run.agent.team}.")
+        raise PermissionDenied(f"This diff is private to the team {attempt.run.agent.team}.")
     return HttpResponse(attempt.diff, content_type="text/plain; charset=utf-8")
 
 

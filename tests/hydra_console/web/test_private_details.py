@@ -32,7 +32,7 @@ RULEBOOK = text_with(
     titles={"read": "Read {cwd}"},
 )
 ORACLE = text_with({"action": "*", "then": "deny", "when": f"details.cwd.contains('{PART}')"})
-SEEN_OF_EACH_ROUTE = 6
+SEEN_OF_EACH_ROUTE = 3
 
 
 @pytest.fixture
@@ -74,18 +74,20 @@ def crawl(client, urls):
 
 
 def test_an_outsider_finds_the_marker_nowhere(
-    calls, loop, api, browse, outsider, viewer, supervisor
+    propose, calls, loop, api, browse, outsider, viewer, supervisor
 ):
     source = CAREFUL_DIVIDE["calculator.py"].replace("quotient.", f"quotient, {MARKER}.")
     patch = loop.repository.patch(CAREFUL_DIVIDE | {"calculator.py": source})
     runs = [loop.register("SEMI_AUTO").start(patch, feature_description=MARKER)]
     loop.set_level("SUPERVISED")
     runs.append(loop.start(patch))
+    judged = ok(propose("v2", metadata={"prompt": MARKER}))
     receipts = [event.seq for event in Event.objects.all() if has_receipt(event)]
     pages = [
         *(f"/actions/{each.id}" for each in calls),
         *(f"/approvals/{each.approval_id}" for each in calls if each.approval),
-        *(f"/approvals/{run['approval']}" for run in runs),
+        *(f"/approvals/{run['approval']}" for run in (*runs, judged)),
+        f"/evaluations/{judged['id']}",
         f"/approvals/{calls[1].approval_id}/amend-as-json",
         f"/rulebooks/desk/edit?like={calls[0].id}",
         f"/sessions/{calls[0].id}",
@@ -98,6 +100,7 @@ def test_an_outsider_finds_the_marker_nowhere(
         *(f"actions/{each.id}" for each in calls),
         f"approvals/{calls[1].approval_id}",
         f"runs/{runs[0]['id']}",
+        f"evaluations/{judged['id']}",
         *(f"events/{seq}/receipt" for seq in receipts),
     ]
     lists = {call.route[4:] for call in all_calls() if re.fullmatch("GET [^<]+", call.route)}
