@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, ParamSpec, overload
 
+from django.db import transaction
 from django.utils import timezone
 
 from guardrails.ledger import events, keys
@@ -67,6 +68,17 @@ class Recorder:
         recorder = Recorder(self.head, SYSTEM)
         recorder.now = self.now
         return recorder
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """An error in here undoes this step's rows and events, and leaves the rest of the write."""
+        before = self.head.seq, self.head.hash
+        try:
+            with transaction.atomic():
+                yield
+        except Exception:
+            self.head.seq, self.head.hash = before
+            raise
 
     def refuse_if_halted(self) -> None:
         if self.head.halt is not None:

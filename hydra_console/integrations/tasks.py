@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from guardrails.ledger.background import wake
+from guardrails.ledger.background import skipping_on_error, wake
 from hydra_console.integrations import turns
 from hydra_console.integrations.mlflow import syncing
 from hydra_console.integrations.models import Channel, Registry
@@ -13,9 +13,10 @@ from hydra_console.integrations.notifications import outbox, sending
 def notify() -> None:
     outbox.gather()
     outbox.remind()
-    for channel in Channel.objects.filter(pk__in=sending.due_deliveries().values("channel")):
-        if not turns.is_busy(channel):
-            wake(send_next, channel.pk)
+    for pk in set(sending.due_deliveries().values_list("channel", flat=True)):
+        with skipping_on_error(f"sending to channel {pk}"):
+            if not turns.is_busy(Channel.objects.get(pk=pk)):
+                wake(send_next, pk)
 
 
 @shared_task

@@ -11,7 +11,7 @@ from django.core.validators import validate_email
 
 from guardrails.accounts.models import Actor, Agent, Team
 from guardrails.accounts.names import require_free_name
-from guardrails.ledger.models import Cursor
+from guardrails.ledger.following import forget_follower
 from guardrails.ledger.tables import fingerprints
 from guardrails.refusals import ConflictError, InvalidError
 from hydra_console.integrations.access import reread
@@ -153,7 +153,7 @@ def remove_channel(*, channel: Channel, actor: Actor) -> None:
     with MANAGE_CHANNELS.writing(actor) as record:
         reread(channel)
         record(ChannelRemoved, channel, destination=channel.destination)
-        Cursor.objects.filter(name=channel.label).delete()
+        forget_follower(channel.label)
         channel.delete()
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval
 from guardrails.ledger.background import skipping_on_error
-from guardrails.ledger.following import follow
+from guardrails.ledger.following import BATCH, follow
 from guardrails.ledger.labels import SYSTEM, name_in
 from guardrails.ledger.models import Cursor, Event
 from guardrails.ledger.writing import Recorder, writing
@@ -24,8 +24,9 @@ KEPT_FOR = timedelta(days=30)
 
 
 def gather() -> None:
-    for channel in Channel.objects.filter(enabled=True).prefetch_related("agents"):
-        with skipping_on_error(f"gathering for {channel.label}"):
+    for pk in Channel.objects.filter(enabled=True).values_list("pk", flat=True):
+        with skipping_on_error(f"gathering for channel {pk}"):
+            channel = Channel.objects.prefetch_related("agents").get(pk=pk)
             follow(channel.label, kinds_for(channel), partial(_offer, channel), during_halt=True)
 
 
@@ -42,22 +43,28 @@ def catch_up(channel: Channel, record: Recorder) -> None:
 def remind() -> None:
     """Announce once more each request that is near its expiry and still waits."""
     due = Notice.objects.filter(remind_at__lte=timezone.now())
-    while due.exists():
+    pks = list(due.values_list("pk", flat=True))
+    for start in range(0, len(pks), BATCH):
         with writing(SYSTEM, during_halt=True) as record:
-            for notice in due.select_related("event", "delivery__channel")[:100]:
-                notice.remind_at = None
-                notice.save()
-                channel = notice.delivery.channel
-                waiting = Approval.objects.waiting().filter(id=name_in(notice.event.subject))
-                if channel.enabled and waiting.exists():
-                    delivery = _make_room(channel, record)
-                    delivery.notices.create(event=notice.event, is_reminder=True)
+            for pk in pks[start : start + BATCH]:
+                with skipping_on_error(f"the reminder of notice {pk}"), record.savepoint():
+                    if notice := due.filter(pk=pk).first():  # read again, under the lock
+                        _remind(notice, record)
 
 
 def forget_old_deliveries() -> None:
     ended = Delivery.objects.exclude(status=Delivery.Status.WAITING)
     old = ended.filter(attempted_at__lt=timezone.now() - KEPT_FOR)
     old.exclude(notices__remind_at__isnull=False).delete()
+
+
+def _remind(notice: Notice, record: Recorder) -> None:
+    notice.remind_at = None
+    notice.save()
+    channel = notice.delivery.channel
+    waiting = Approval.objects.waiting().filter(id=name_in(notice.event.subject))
+    if channel.enabled and waiting.exists():
+        _make_room(channel, record).notices.create(event=notice.event, is_reminder=True)
 
 
 def _offer(channel: Channel, event: Event, record: Recorder) -> None:

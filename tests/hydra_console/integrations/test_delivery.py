@@ -12,6 +12,7 @@ from hydra_console.integrations.models import Channel, Delivery
 from hydra_console.integrations.notifications import channels, outbox, sending, webhooks
 from hydra_console.output import links
 from tests.support.calls import ok
+from tests.support.ledger import edit
 
 pytestmark = pytest.mark.usefixtures("channel", "stopped_clock")
 
@@ -142,6 +143,18 @@ def test_only_a_request_that_still_waits_is_announced_once_more(listener, ask, d
     assert reminder["type"] == "approval.expiring"
     assert reminder["data"]["url"].endswith(waiting)
     assert reminder["data"]["text"].startswith("Still waiting: trainer asked")
+
+
+def test_one_bad_row_stops_no_other_reminder(listener, ask, deliver, events):
+    _, waiting = ask(), ask()
+    deliver()
+    edit(events("approval.requested")[0].seq, subject="approval:unreadable")
+
+    deliver(seconds=23 * 3600 + 60)
+    deliver()
+
+    assert listener.received[-1].json()["type"] == "approval.expiring"
+    assert listener.received[-1].json()["data"]["url"].endswith(waiting)
 
 
 def test_a_short_lived_request_is_recalled_in_its_last_quarter(listener, ask, deliver, api, admin):
