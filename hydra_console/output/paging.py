@@ -48,7 +48,7 @@ class _SortKey:
         return later | is_null if self.nulls_first is False else later
 
 
-def slice_of(rows: QuerySet[Row], cursor: str, size: int) -> Slice[Row]:
+def slice_of(rows: QuerySet[Row], cursor: str, size: int, *, skip: int = 0) -> Slice[Row]:
     """One page, in the queryset's own order."""
     signer = Signer(salt=f"{rows.model._meta.label} {rows.query.order_by}")
     try:
@@ -59,7 +59,7 @@ def slice_of(rows: QuerySet[Row], cursor: str, size: int) -> Slice[Row]:
     walked = [key.reversed() for key in keys] if backwards else keys
     if position:
         rows = rows.filter(_past(walked, position))
-    found = list(rows.order_by(*(key.ordering() for key in walked))[: size + 1])
+    found = list(rows.order_by(*(key.ordering() for key in walked))[skip : skip + size + 1])
 
     def cursor_at(row: Row, *, backwards: bool) -> str:
         values = (getattr(row, key.alias) for key in keys)
@@ -69,7 +69,7 @@ def slice_of(rows: QuerySet[Row], cursor: str, size: int) -> Slice[Row]:
 
     page = found[:size]
     onward = cursor_at(page[-1], backwards=backwards) if len(found) > size else ""
-    back = cursor_at(page[0], backwards=not backwards) if position and page else ""
+    back = cursor_at(page[0], backwards=not backwards) if (position or skip) and page else ""
     return Slice(page[::-1], onward, back) if backwards else Slice(page, back, onward)
 
 

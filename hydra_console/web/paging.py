@@ -33,7 +33,10 @@ def paged(
 ) -> Page[Row]:
     """The page of `rows` that the query's `name` asks for, or else the first."""
     try:
-        found = slice_of(rows, request.GET.get(name, ""), size)
+        if number := number_in(request, name):  # release 0.1.0 numbered its pages
+            found = slice_of(rows, "", size, skip=(number - 1) * size)
+        else:
+            found = slice_of(rows, request.GET.get(name, ""), size)
     except InvalidError:
         found = slice_of(rows, "", size)
     if not found.rows and request.GET.get(name):

@@ -10,8 +10,10 @@ from guardrails.accounts import keys, machines, people
 from guardrails.autonomy import gate
 from guardrails.autonomy.levels import override_level
 from guardrails.ledger.labels import SHELL
+from guardrails.ledger.models import Event
 from guardrails.promotions.readings import Report, report_readings
 from guardrails.promotions.registry import register_model
+from hydra_console.web.paging import paged
 
 PATHS = [
     "/",
@@ -74,3 +76,15 @@ def test_no_page_counts_or_reads_all_events_or_readings(browse, admin, grow):
 
     assert large
     assert [sql for sql in large if " LIMIT " not in sql] == []
+
+
+def test_an_address_with_a_page_number_still_leads_to_that_page(rf, agent):
+    for _ in range(4):
+        gate.ask(action="observe", actor=agent)
+    events = Event.objects.order_by("seq")
+
+    second = paged(rf.get("/?page=2"), events, size=2)
+
+    assert second.rows == list(events[2:4])
+    assert paged(rf.get(f"/{second.previous}"), events, size=2).rows == list(events[:2])
+    assert paged(rf.get(f"/{second.next}"), events, size=2).rows == list(events[4:6])
