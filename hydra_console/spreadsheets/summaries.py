@@ -3,6 +3,7 @@
 import math
 import re
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -50,6 +51,8 @@ def unlabelled_summary(labels: Sequence[Column], scores: Sequence[Sequence[float
             # A mean may be weighted, so near the middle is near enough.
             if all(_sums_up(each[index], [each[at] for at in others], 0.25) for each in scores):
                 return index
+        if (index := _oddly_numbered_summary(column.cells, scores)) is not None:
+            return index
     if is_mean_of_the_rest(scores) and any(
         _places(each[-1]) > max(map(_places, each[:-1])) for each in scores
     ):
@@ -68,6 +71,20 @@ def is_mean_of_the_rest(scores: Sequence[Sequence[float]]) -> bool:
     return any(len(set(each[:-1])) > 1 for each in scores) and all(
         _sums_up(each[-1], each[:-1], 0) for each in scores
     )
+
+
+def _oddly_numbered_summary(labels: Sequence[str], scores: Sequence[Sequence[float]]) -> int | None:
+    """Such as "1-4" or "CV4" among "1" to "4". It may be a window, so near is not enough."""
+    shapes = [re.sub(r"\d+", "0", label) for label in labels]
+    [(usual, count)] = Counter(shapes).most_common(1)
+    if count < max(2, len(labels) / 2):
+        return None
+    others = [[each[at] for at, shape in enumerate(shapes) if shape == usual] for each in scores]
+    for index in (at for at, shape in enumerate(shapes) if shape != usual):
+        rows = [[*rest, each[index]] for rest, each in zip(others, scores, strict=True)]
+        if is_mean_of_the_rest(rows):
+            return index
+    return None
 
 
 def _sums_up(number: float, others: Sequence[float], share_of_range: float) -> bool:

@@ -134,6 +134,8 @@ def test_a_summary_is_no_window(label):
     [
         (",0.8375,0.8", "looks like a summary"),
         ("Ortalama,0.84,0.8", "looks like a summary"),
+        ("0-3,0.8375,0.8", "looks like a summary"),
+        ("CV4,0.84,0.8", "looks like a summary"),
         ("3,0.88,0.8", "repeats row 5"),
     ],
 )
@@ -143,6 +145,12 @@ def test_a_doubtful_row_is_read_only_if_chosen(last, cause):
     with pytest.raises(InvalidError, match=f"Row 6 {cause}"):
         read_scores(sheet, Choice())
     assert len(read_scores(sheet, Choice(rows="2-6"))[0]["candidate_scores"]) == 5
+
+
+def test_a_window_with_an_odd_label_is_a_window():
+    fields, _ = read_scores(open_scores(f"{FOLDS}holdout 2024,0.85,0.8".encode()), Choice())
+
+    assert len(fields["candidate_scores"]) == 5
 
 
 def test_a_mean_and_a_deviation_without_labels_are_no_windows():
