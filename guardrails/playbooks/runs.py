@@ -28,6 +28,17 @@ from guardrails.workshop.chronicle.patches import check_patch_size
 MOST_OPEN_RUNS = 100  # per project
 
 
+class CheckedTests(dict[str, str]):
+    """Acceptance tests that were found sound. Checking them again costs nothing."""
+
+
+def checked_tests(files: Mapping[str, str]) -> CheckedTests:
+    """Parsing long tests takes seconds, so the API calls this before the write lock is taken."""
+    if not isinstance(files, CheckedTests):
+        validate_acceptance_tests(files)
+    return CheckedTests(files)
+
+
 def begin(
     playbook: Playbook,
     intent: Mapping[str, Any],
@@ -38,10 +49,10 @@ def begin(
     actor: Actor,
 ) -> Run:
     """Starting a run is an experiment. A supervisor who starts one has approved that."""
+    acceptance_tests = checked_tests(acceptance_tests)
     with START_RUN.writing(actor, project) as record:
         project = Project.objects.select_related("agent").get(pk=project.pk)
         variables = playbook.variables_from(intent)
-        validate_acceptance_tests(acceptance_tests)
         if patch is not None:
             _check_patch(project, patch)
         question = starting(project, intent["intent"])

@@ -71,7 +71,7 @@ def evaluate(
         if candidate_scores or champion_scores or windows:
             raise InvalidError("Give either examples, or the scores of windows, but not both.")
         candidate_scores, champion_scores = zip(*comparison.window_scores, strict=True)
-    examples, metadata = comparison.as_json() if comparison else {}, _require_metadata(metadata)
+    examples, metadata = comparison.as_json() if comparison else {}, require_metadata(metadata)
     with REPORT_SCORES.writing(actor, model) as record:
         model.refresh_from_db()
         reporters(model).require(actor, f"report scores of {model.name}", agent=model.agent)
@@ -170,7 +170,8 @@ def _require_challenger(model: GovernedModel, candidate: str, champion: str, dig
         check(model, candidate)
 
 
-def _require_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+def require_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+    """This is slow for long metadata, so the API calls it before the write lock is taken."""
     if not isinstance(metadata, Mapping | None):
         raise InvalidError('The metadata must be an object, such as {"prompt": "…"}.')
     if (size := len(chain.canonical(metadata or {}))) > LARGEST_METADATA:

@@ -12,6 +12,7 @@ from guardrails.approvals.operations import APPROVE, REJECT, WITHDRAW
 from guardrails.approvals.teams import deciding_teams, escalates_at
 from guardrails.autonomy import approving
 from guardrails.autonomy.contents import request_title
+from guardrails.autonomy.gate import canonical_details
 from hydra_console.api.endpoints import Route, endpoint, find, reader
 from hydra_console.api.fields import (
     Input,
@@ -91,6 +92,10 @@ class ApproveIn(Input):
     comment = Text(required=False, help_text="The agent receives it.")
     details = serializers.JSONField(required=False, help_text="In place of an amendable action's.")
     grant = GrantIn(required=False, help_text="Allow repeats of an action too.")
+
+    def validate_details(self, details: Any) -> Any:
+        canonical_details(details)  # refuses long ones before the write lock is taken
+        return details
 
 
 class RejectSeveralIn(Reason):

@@ -15,7 +15,7 @@ from guardrails.refusals import InvalidError
 from hydra_console.api.endpoints import Route, endpoint, find, validated
 from hydra_console.api.fields import Output, Text
 from hydra_console.api.parsing import raw_body
-from hydra_console.api.routes.evaluations import EvaluationOut, Versions
+from hydra_console.api.routes.evaluations import Described, EvaluationOut
 from hydra_console.runtime.bodies import SMALL_BYTES
 from hydra_console.spreadsheets.results.joining import join_files
 from hydra_console.spreadsheets.results.rows import MAX_BYTES, Wanted
@@ -23,7 +23,7 @@ from hydra_console.spreadsheets.results.rows import MAX_BYTES, Wanted
 FILES = ("candidate_file", "champion_file")
 
 
-class ComparisonIn(Versions):
+class ComparisonIn(Described):
     metadata = serializers.JSONField(binary=True, required=False, help_text="A JSON object.")
     id_field = Text(default="")
     slice_field = Text(default="")

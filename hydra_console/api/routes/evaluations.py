@@ -62,7 +62,12 @@ class Versions(Input):
     digest = Text(required=False, help_text="Of the candidate's artifact.")
 
 
-class EvaluationIn(Versions):
+class Described(Versions):
+    def validate_metadata(self, metadata: Any) -> dict[str, Any]:
+        return evaluations.require_metadata(metadata)
+
+
+class EvaluationIn(Described):
     candidate_scores = serializers.ListField(child=Number(), required=False)
     champion_scores = serializers.ListField(child=Number(), required=False)
     examples = serializers.JSONField(

@@ -133,6 +133,9 @@ class RunIn(Input):
                 self.fields[name] = serializers.JSONField(required=False)
         return super().to_internal_value(data)
 
+    def validate_acceptance_tests(self, files: dict[str, str]) -> runs.CheckedTests:
+        return runs.checked_tests(files)
+
 
 class PatchIn(Input):
     patch = Patch(help_text="A git diff of the whole change, against the run's base.")

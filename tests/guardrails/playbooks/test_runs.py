@@ -1,13 +1,14 @@
 """Who may start a run, and all that stops one."""
 
 import pytest
+from django.db import connection
 
 from guardrails.autonomy import halting, holds
 from guardrails.ledger.errors import SystemHaltedError
 from guardrails.ledger.labels import SHELL
 from guardrails.ledger.writing import writing
 from guardrails.playbooks import chronicle, engine, runs
-from guardrails.playbooks.models import Run
+from guardrails.playbooks.models import Project, Run
 from guardrails.playbooks.turn import Turn
 from tests.support.calls import ok, refusal
 from tests.support.repositories import CALCULATOR
@@ -258,6 +259,28 @@ class TestConcerns:
         for actor in (agent, viewer):
             assert loop.decide(run, actor, "send-back", comment="x").status_code == 403
             assert loop.decide(run, actor, "reject-as-tampering", reason="x").status_code == 403
+
+
+@pytest.mark.parametrize("headers", [{}, {"Idempotency-Key": "1"}])
+def test_acceptance_tests_are_parsed_once_and_before_the_lock(
+    loop, api, agent, monkeypatch, headers
+):
+    loop.register()
+    outside, depths = len(connection.savepoint_ids), []
+    monkeypatch.setattr(
+        "guardrails.playbooks.runs.validate_acceptance_tests",
+        lambda files: depths.append(len(connection.savepoint_ids)),
+    )
+    body = {
+        "project": Project.objects.get().name,
+        "intent": "add_feature",
+        "feature_name": "divide",
+        "acceptance_tests": {"test_x.py": "def test_x(): assert 1"},
+    }
+
+    ok(api(agent).post("runs", body, headers=headers))
+
+    assert depths == [outside]
 
 
 def test_acceptance_tests_judge_the_change_and_are_seen_nowhere(loop, api, agent, supervisor):

@@ -32,6 +32,17 @@ def test_a_large_ask_is_refused_before_the_lock(api, agent, numbers, cause):
     assert not [query for query in queries if "SAVEPOINT" in query["sql"]]
 
 
+def test_long_metadata_is_refused_before_the_lock_though_it_has_a_key(api, agent, model):
+    caller = api(agent)
+    body = {"candidate": "v2", "champion": "v1", "metadata": {"a": [0.5] * 20_000}}
+
+    with CaptureQueriesContext(connection) as queries:
+        answer = caller.post("models/digits/evaluations", body, headers={"Idempotency-Key": "1"})
+
+    assert refusal(answer) == (413, "too_large")
+    assert not [query for query in queries if "SAVEPOINT" in query["sql"]]
+
+
 def test_the_largest_details_fit_however_they_are_escaped(api, agent):
     assert ok(api(agent).post("actions", action="observe", details="é" * 32_767))["allowed"]
 
