@@ -275,6 +275,7 @@ def test_acceptance_tests_are_parsed_once_and_before_the_lock(
         "project": Project.objects.get().name,
         "intent": "add_feature",
         "feature_name": "divide",
+        "feature_description": "Divide two numbers.",
         "acceptance_tests": {"test_x.py": "def test_x(): assert 1"},
     }
 
