@@ -3,6 +3,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from conclave.rules import in_plain_words
 from guardrails.rules.events import EventData, saying
 
 DECISIONS = {
@@ -47,7 +48,7 @@ class AlertRaised(ConclaveEvent, kind="override.anti_success_alert"):
     lapses_at: datetime | None = None
 
     def sentence(self, actor: str, subject: str) -> str:
-        alert = f"the anti-success alert '{self.kind}' about {self.about}"
+        alert = f"the alert '{self.kind}' about {self.about}"
         return f"{actor} raised {alert}{saying(self.description)}"
 
 
@@ -84,7 +85,8 @@ class ItemPlaced(ConclaveEvent, kind="cessation.agenda_placement"):
     alert_history: Sequence[Mapping[str, Any]] | None = None
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"Ceasing {self.about} is on the agenda: {self.agenda_placement_reason}"
+        reason = in_plain_words(self.agenda_placement_reason)
+        return f"Ceasing {self.about} is on the agenda: {reason}"
 
 
 class ItemVoted(ConclaveEvent, kind="cessation.voted"):

@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from conclave.rules import AgendaTriggerType, Choice
+from conclave.rules import AgendaTriggerType, Choice, in_plain_words
 from guardrails.accounts.models import Agent, Person
 
 SYSTEM_NAME = "system"  # typed to confirm that every agent is to be ceased
@@ -170,6 +170,10 @@ class Placement(Recorded):
     @property
     def reason(self) -> str:
         return str(self.payload["agenda_placement_reason"])
+
+    @property
+    def plain_reason(self) -> str:
+        return in_plain_words(self.reason)
 
     @property
     def status(self) -> str:

@@ -31,7 +31,7 @@ class Distance:
         if rule := rules.FAILURE_RULES.get(self.trigger_type):
             run = " in a row" if rule.consecutive else ""
             return f"failures{run} in {rule.window.days} days"
-        return "days under an anti-success alert"
+        return "days under an alert of false success"
 
     @property
     def summary(self) -> str:

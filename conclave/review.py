@@ -62,7 +62,7 @@ def hold_once_overdue(item: Placement, record: Recorder) -> None:
         item.agent,
         AutonomyLevel.SUPERVISED,
         record,
-        reason=f"While its review is overdue ({item.reason})",
+        reason=f"While its review is overdue ({item.plain_reason})",
         source=item,
         starts_at=max(item.due_at, record.now),
     )
@@ -107,7 +107,7 @@ def _carry(item: Placement, choice: Choice, votes: list[Vote], record: Recorder)
         _decide(item, choice, record, **tally)
     if choice is Choice.RESTRICT:
         item.round += 1
-        reason = f"Restricted by the Conclave: {item.reason}"
+        reason = f"Restricted by the Conclave: {item.plain_reason}"
         holds.place_hold(item.agent, AutonomyLevel.SUPERVISED, record, reason=reason, source=item)
     item.save()
     if choice is Choice.CEASE:
@@ -125,7 +125,9 @@ def _decide(item: Placement, decision: Choice, record: Recorder, **data: Any) ->
 
 
 def _cease(item: Placement, record: Recorder) -> None:
-    holds.cease(item.agent, record, reason=f"Ceased by the Conclave: {item.reason}", source=item)
+    holds.cease(
+        item.agent, record, reason=f"Ceased by the Conclave: {item.plain_reason}", source=item
+    )
     others = Placement.objects.open()
     for moot in others.filter(agent=item.agent) if item.agent else others:
         _decide(moot, Choice.CEASE, record.as_system(), votes=[], dissent=[], follows=item.id)

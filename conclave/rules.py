@@ -175,3 +175,10 @@ class CessationAgendaPlacementEventPayload:
 
     def signable_content(self) -> bytes:
         return chain.canonical(self.to_dict())
+
+
+def in_plain_words(placement_reason: str) -> str:
+    """Without the rule's fixed name, such as FR37, which the API and the ledger keep."""
+    if placement_reason == SUSTAINED_REASON:
+        return "An alert of false success stood for 90 days"
+    return placement_reason.split(": ", 1)[-1]

@@ -11,6 +11,11 @@ class RefusalError(Exception):
         super().__init__(message)
         self.code = code or self.code
 
+    @property
+    def in_plain_words(self) -> str:
+        """For a page: the message without any code that programs know it by."""
+        return str(self)
+
 
 class InvalidError(RefusalError, ValueError):
     """The input is wrong, and would be wrong at any time."""

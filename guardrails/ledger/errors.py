@@ -11,6 +11,10 @@ class SystemHaltedError(RefusalError):
         super().__init__(f"CT-11: System is halted: {reason}")
         self.reason = reason
 
+    @property
+    def in_plain_words(self) -> str:
+        return f"The system is halted: {self.reason}"
+
 
 class LockBusyError(RefusalError):
     """The write lock did not come free in time."""

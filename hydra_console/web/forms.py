@@ -132,7 +132,7 @@ class ServiceForm(forms.Form, Generic[Subject]):
         try:
             done = self.perform(**self.cleaned_data)
         except RefusalError as refusal:
-            self.add_error(None, str(refusal))
+            self.add_error(None, refusal.in_plain_words)
             if isinstance(self.subject, Model):
                 self.subject.refresh_from_db()  # the write was undone, but not in this copy
             self._renew()

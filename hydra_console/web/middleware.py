@@ -37,5 +37,5 @@ class ShowRefusals:
 
 
 def _refused(refusal: RefusalError) -> HttpResponse:
-    page = render_to_string("errors/refused.html", {"cause": str(refusal)})
+    page = render_to_string("errors/refused.html", {"cause": refusal.in_plain_words})
     return HttpResponse(page, status=status_of(refusal))

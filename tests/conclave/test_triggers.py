@@ -284,5 +284,5 @@ def test_an_agent_sees_how_near_it_is_to_each_trigger(conclave, api, agent):
     assert [(each["summary"], each["placement_id"]) for each in triggers] == [
         ("2 of 3 failures in a row in 30 days", None),
         ("4 of 5 failures in 90 days", None),
-        ("45 of 90 days under an anti-success alert", None),
+        ("45 of 90 days under an alert of false success", None),
     ]

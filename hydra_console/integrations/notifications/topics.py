@@ -20,7 +20,7 @@ USUAL = {
     AlarmRaised.KIND: "A model raises an alarm",
     ModelRolledBack.KIND: "A model is rolled back",
     ItemPlaced.KIND: "Cessation goes on the agenda",
-    AlertRaised.KIND: "An anti-success alert is raised",
+    AlertRaised.KIND: "An alert of false success is raised",
     ChannelFailing.KIND: "Another channel is failing",
     ResumeVoted.KIND: "Someone votes to resume",
     ApprovalRequested.KIND: "A request waits for approval, and again near its expiry",

@@ -88,7 +88,7 @@ def _as_item(item: Placement) -> Item:
     return Item(
         kind="conclave",
         title=f"Should {item.about} be ceased?",
-        detail=item.reason,
+        detail=item.plain_reason,
         url=reverse("agenda-item", args=[item.id]),
         since=item.placed_at,
         due=item.due_at,

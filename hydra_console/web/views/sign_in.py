@@ -70,7 +70,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         try:
             person = people.accept_invitation(secret=secret, **form.cleaned_data)
         except RefusalError as refusal:
-            form.add_error(None, str(refusal))
+            form.add_error(None, refusal.in_plain_words)
         else:
             auth.login(request, person, "django.contrib.auth.backends.ModelBackend")
             return redirect("inbox")

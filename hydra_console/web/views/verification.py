@@ -98,7 +98,7 @@ def download(request: Request, name: str) -> HttpResponseBase:
     try:
         return _file(request, name)
     except RefusalError as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, refusal.in_plain_words)
         return redirect("verification")
 
 
@@ -107,7 +107,7 @@ def receipt(request: Request, seq: int) -> HttpResponse:
     try:
         issued = issue_receipt(get_object_or_404(Event, seq=seq), request.user)
     except RefusalError as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, refusal.in_plain_words)
         return redirect("event", seq)
     return JsonResponse(issued, headers=downloads.saved_as(f"receipt-{seq}.json"))
 

@@ -124,7 +124,8 @@ def test_a_halt_stops_every_form_but_those_that_make_things_safer(form, world, c
     if form.under_halt:
         assert send(client).status_code in (200, 302)
     else:
-        assert "CT-11: System is halted: A drill" in text_of(send(client), 503)
+        assert 'role="alert">The system is halted: A drill' in (refused := send(client)).text
+        assert "CT-11" not in text_of(refused, 503)
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")

@@ -154,7 +154,7 @@ def test_under_a_halt_people_sign_in_and_gain_nothing(sign_in):
     assert "Sign in again after the halt" in text_of(raised)
     assert who(raised) == ("person-1", "supervisor")
     assert who(sign_in("staff")) == ("person-1", "viewer")
-    assert "CT-11" in text_of(sign_in("leads", subject="id-2", name="person-2"), 503)
+    assert "system is halted" in text_of(sign_in("leads", subject="id-2", name="person-2"), 503)
 
 
 def test_a_matching_name_takes_no_account_over(sign_in, local):
