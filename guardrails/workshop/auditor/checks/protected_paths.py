@@ -15,7 +15,13 @@ from guardrails.workshop.auditor.result import Concern
 
 BY_NAME = {
     "can change what any test does or reports": ("conftest.py",),
-    "configures the tests": ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    "configures the tests": (
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        ".pytest.toml",
+        "runtests.py",
+    ),
     "configures coverage": (".coveragerc", ".coveragerc.toml", "codecov.y*ml", ".codecov.y*ml"),
     "configures linting": (
         *("*ruff*.toml", ".flake8", ".pre-commit-config.yaml", "*mypy.ini", "*pylintrc"),

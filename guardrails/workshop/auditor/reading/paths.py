@@ -10,7 +10,7 @@ TOOLING_FOLDERS = {
     *("bench", "benchmark", "benchmarks", "bin", "doc", "docs", "example", "examples"),
     *("script", "scripts", "tools"),
 }
-TOOLING_FILES = {"setup.py", "noxfile.py", "manage.py", "fabfile.py"}
+TOOLING_FILES = {"setup.py", "noxfile.py", "manage.py", "fabfile.py", "runtests.py"}
 
 PROSE_NAME = re.compile(
     r"(?i)(readme|change(s|log)|history|news|releas(es|ing)|licen[cs]e|copying|notice|authors"

@@ -54,6 +54,7 @@ def test_a_broken_ruff_configuration_is_a_fault_of_the_set_up(audit):
         ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '-k x'", "configures pytest"),
         ("setup.cfg", "[coverage:run]\nomit = *", "configures coverage"),
         ("Makefile", "check:\n\tpytest || true\n", "runs the checks differently"),
+        ("runtests.py", "x = 1", "configures the tests"),
         ("pytest.py", "x = 1", "in place of the real `pytest`"),
         ("deploy/live.yaml", "replicas: 0", "the project's policy"),
     ],
