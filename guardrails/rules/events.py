@@ -101,7 +101,7 @@ def approved_by(approvers: list[str]) -> str:
 def _setting(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return "unset" if value is None else str(value)
+    return "unset" if value in (None, "") else str(value)
 
 
 @cache

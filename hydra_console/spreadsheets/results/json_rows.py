@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from guardrails.refusals import InvalidError
+from guardrails.rules.examples import MOST_EXAMPLES, require_few_enough
 from hydra_console.spreadsheets.columns import plain_name, quoted
 from hydra_console.spreadsheets.results.rows import (
     Results,
@@ -26,6 +27,7 @@ def read_objects(objects: Sequence[Any], wanted: Wanted) -> Results:
             raise InvalidError(f"Row {number} is not a JSON object.")
     if {"doc_id", "filtered_resps"} <= objects[0].keys():
         return _read_harness_samples(objects, wanted)
+    require_few_enough(len(objects), MOST_EXAMPLES, "examples")
     results = Results("JSON", find_fields(_names(objects), wanted))
     named = {*wanted.metrics, *wanted.needed}
     for number, each in enumerate(objects, 1):

@@ -54,13 +54,14 @@ def test_a_broken_guard_loses_whatever_the_windows_say(policy, send, browse, vie
 
 def test_the_page_has_every_metric_on_every_slice(policy, send, browse, viewer):
     ok(policy(metric="accuracy"))
+    assert "metric from unset to accuracy" in text_of(browse(viewer).get("/ledger"))
     given = examples(20, 0, 10, slice="billing")
     for each in given:
         each["candidate"]["cost"], each["champion"]["cost"] = 3, 2
 
     page = text_of(browse(viewer).get(f"/evaluations/{ok(send(given))['id']}"))
 
-    assert "cost on billing 30 examples 2 to 3" in page
+    assert "cost on billing 30 examples 2 → 3" in page
 
 
 @pytest.mark.parametrize(

@@ -157,3 +157,8 @@ def test_an_archive_is_unpacked_only_up_to_the_limit(monkeypatch):
 
     with pytest.raises(LimitError, match="unpack to more"):
         join_files(EVAL, LOG, Wanted())
+
+
+def test_too_many_rows_are_refused_before_any_is_read():
+    with pytest.raises(LimitError, match="50,000 examples at most"):
+        join_files(b"{}\n" * 50_001, PLAIN, Wanted())
