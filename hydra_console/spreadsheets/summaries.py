@@ -74,7 +74,7 @@ def is_mean_of_the_rest(scores: Sequence[Sequence[float]]) -> bool:
 
 
 def _oddly_numbered_summary(labels: Sequence[str], scores: Sequence[Sequence[float]]) -> int | None:
-    """Such as "1-4" or "CV4" among "1" to "4". It may be a window, so near is not enough."""
+    """Such as "avg4" among "1" to "4", or "1-4" if it holds their very mean."""
     shapes = [re.sub(r"\d+", "0", label) for label in labels]
     [(usual, count)] = Counter(shapes).most_common(1)
     if count < max(2, len(labels) / 2):
@@ -82,7 +82,7 @@ def _oddly_numbered_summary(labels: Sequence[str], scores: Sequence[Sequence[flo
     others = [[each[at] for at, shape in enumerate(shapes) if shape == usual] for each in scores]
     for index in (at for at, shape in enumerate(shapes) if shape != usual):
         rows = [[*rest, each[index]] for rest, each in zip(others, scores, strict=True)]
-        if is_mean_of_the_rest(rows):
+        if is_mean_of_the_rest(rows) or SURE & _telling_words(shapes[index].replace("0", " ")):
             return index
     return None
 

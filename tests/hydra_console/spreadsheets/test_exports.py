@@ -135,6 +135,7 @@ def test_a_summary_is_no_window(label):
         (",0.8375,0.8", "looks like a summary"),
         ("Ortalama,0.84,0.8", "looks like a summary"),
         ("0-3,0.8375,0.8", "looks like a summary"),
+        ("avg4,0.86,0.8", "looks like a summary"),
         ("CV4,0.84,0.8", "looks like a summary"),
         ("3,0.88,0.8", "repeats row 5"),
     ],
