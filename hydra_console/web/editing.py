@@ -71,4 +71,6 @@ def _read(text: str) -> dict[str, Value]:
 
 def _diff(old: Value, new: Value) -> str:
     before, after = (each if isinstance(each, list) else each.splitlines() for each in (old, new))
+    if len(before) <= 1 and len(after) <= 1:  # as a bare diff, 0.15 would read as -0.15
+        return f"- was {''.join(before) or 'empty'}\n+ now {''.join(after) or 'empty'}"
     return "\n".join(list(unified_diff(before, after, lineterm="", n=1))[3:])

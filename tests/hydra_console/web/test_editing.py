@@ -63,6 +63,8 @@ def test_one_setting_changed_by_two_people_is_refused(client, agent, api, admin)
     refused = client.post(url, {**drawn, "required_approvals": 2})
 
     assert "Someone else changed this" in text_of(refused, 400)
+    assert "- was " in refused.text
+    assert "+ now " in refused.text
 
 
 def test_a_threshold_of_ten_is_saved_only_once_it_is_meant(client, model):
