@@ -13,7 +13,7 @@ from hydra_console.oversight.figures import with_last_heard
 from hydra_console.oversight.models import Tally
 from hydra_console.oversight.tallies import ALL_AGENTS, Counts
 from hydra_console.web.bars import Bars, Series
-from hydra_console.web.figures import linked_figures
+from hydra_console.web.figures import features_in_use, linked_figures
 from hydra_console.web.pages import Request, page
 from hydra_console.web.paging import number_in, paged
 
@@ -42,6 +42,7 @@ def overview(request: Request) -> HttpResponse:
         return {**linked, "mean_wait": tallies[name].mean_wait}
 
     context = {
+        **features_in_use(),
         "periods": PERIODS,
         "days": days,
         "since": since,

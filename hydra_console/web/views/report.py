@@ -18,7 +18,7 @@ from hydra_console.output import downloads
 from hydra_console.output.periods import Period, read_period
 from hydra_console.oversight.figures import ANSWERS, YES
 from hydra_console.oversight.report import build_report
-from hydra_console.web.figures import linked, linked_figures
+from hydra_console.web.figures import features_in_use, linked, linked_figures
 from hydra_console.web.ledger_search import ledger_address
 from hydra_console.web.pages import Request, page
 
@@ -67,7 +67,7 @@ def download(request: Request, ending: str) -> HttpResponseBase:
 
 
 def _render(request: Request, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    context |= {"still": True, "teams": Team.objects.all()}
+    context |= {"still": True, "teams": Team.objects.all(), **features_in_use()}
     return render(request, "overview/report.html", context, status=status)
 
 
@@ -97,9 +97,9 @@ def _person(person: dict[str, Any], within: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _grouped(policies: list[dict[str, Any]]) -> list[tuple[list[str], str]]:
-    """Each different policy once, with all that have it."""
+def _grouped(policies: list[dict[str, Any]]) -> list[tuple[str, list[str], str]]:
+    """Each different policy once, with the kind and the labels of all that have it."""
     groups: dict[str, list[str]] = {}
     for policy in policies:
         groups.setdefault(policy_in_words(policy["settings"]), []).append(policy["of"])
-    return [(labels, words) for words, labels in groups.items()]
+    return [(labels[0].partition(":")[0], labels, words) for words, labels in groups.items()]
