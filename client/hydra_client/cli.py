@@ -107,7 +107,7 @@ def _parser() -> ArgumentParser:
     )
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(act: Callable[..., Exit], summary: str, usage: str | None = None) -> ArgumentParser:
+    def command(act: Callable[..., int], summary: str, usage: str | None = None) -> ArgumentParser:
         child = choices.add_parser(act.__name__, help=summary, description=summary, usage=usage)
         child.set_defaults(act=act)
         return child

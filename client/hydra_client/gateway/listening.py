@@ -39,19 +39,22 @@ class McpSession:
         self._unheard: deque[Json] = deque(maxlen=MOST_UNHEARD)
         self._stream: Reply | None = None
         self.connection = Connection(gateway, self._deliver)
-        self.connection.running.add_done_callback(lambda _: self._stream and self._stream.end())
+        self.connection.running.add_done_callback(self._end_stream)
 
     def open_stream(self, stream: Reply) -> Reply:
         def forget() -> None:
             if self._stream is stream:
                 self._stream = None
 
-        if self._stream:
-            self._stream.end()
+        self._end_stream()
         self._stream, stream.on_close = stream, forget
         while self._unheard:
             stream.deliver(self._unheard.popleft())
         return stream
+
+    def _end_stream(self, *_: object) -> None:
+        if self._stream:
+            self._stream.end()
 
     def _deliver(self, message: Json) -> None:
         (self._stream.deliver if self._stream else self._unheard.append)(message)
