@@ -13,7 +13,7 @@ from pydantic import Field
 def build(ran):
     """Each tool adds what it did to the list `ran`."""
     server = MCPServer("shop", log_level="ERROR")
-    two = asyncio.Barrier(2)
+    two, later = asyncio.Barrier(2), []
 
     @server.tool()
     async def echo(text: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Text"})]) -> str:
@@ -45,6 +45,19 @@ def build(ran):
             await asyncio.Event().wait()
         finally:
             ran.append("cancelled")
+
+    @server.tool()
+    async def announce(ctx: Context) -> str:
+        await ctx.notify_tools_changed()
+        return "Announced."
+
+    @server.tool()
+    async def announce_later(ctx: Context) -> str:
+        """In the older era's way, and once no request is open."""
+        later.append(asyncio.create_task(asyncio.sleep(0.5)))
+        announcing = ctx.session.send_tool_list_changed
+        later[0].add_done_callback(lambda _: later.append(asyncio.create_task(announcing())))
+        return "Soon."
 
     @server.tool()
     async def history() -> str:

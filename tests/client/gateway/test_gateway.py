@@ -230,6 +230,17 @@ async def test_two_stateless_clients_with_the_same_ids_hear_only_their_own(
     assert await asyncio.gather(meet("a"), meet("b")) == [("a", ["a"]), ("b", ["b"])]
 
 
+async def test_news_from_the_server_reaches_clients_of_both_eras(remote, listen, over_http):
+    url, heard = listen(*remote.options), asyncio.Queue()
+    async with asyncio.timeout(60):
+        async with over_http(url) as client, client.listen(tools_list_changed=True) as news:
+            await client.call_tool("announce")
+            assert "Tools" in type(await anext(aiter(news))).__name__
+        async with over_http(url, mode="legacy", message_handler=heard.put) as client:
+            await client.call_tool("announce_later")
+            assert (await heard.get()).method == "notifications/tools/list_changed"
+
+
 async def test_an_agent_with_only_its_key_cannot_reach_the_credential(remote, listen, agent):
     url = listen(*remote.options)
     assert post(remote.url, agent.key, message("initialize", **HELLO)).status_code == 401
