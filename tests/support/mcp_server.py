@@ -10,7 +10,7 @@ from mcp_types import InputRequiredResult
 from pydantic import Field
 
 
-def build(ran):
+def build(ran):  # noqa: C901 (each tool counts as a branch)
     """Each tool adds what it did to the list `ran`."""
     server = MCPServer("shop", log_level="ERROR")
     two, later = asyncio.Barrier(2), []
