@@ -43,15 +43,21 @@ def test_an_engineer_who_says_that_the_tests_pass_is_not_believed(loop):
     assert (run["status"], loop.new_commits) == ("failed", 0)
 
 
-def test_a_tree_swapped_after_its_audit_is_not_sealed(loop, supervisor):
+def test_a_tree_swapped_after_its_audit_is_neither_approved_nor_sealed(loop, supervisor, request):
     run = loop.register("SEMI_AUTO").start(loop.careless)
     run = loop.send(run, loop.careful)
     careless, careful = Attempt.objects.all()
-    Attempt.objects.filter(pk=careful.pk).update(tree=careless.tree)
+    stored = Attempt.objects.filter(pk=careful.pk)
 
-    run = loop.approve(run, supervisor)
+    stored.update(tree=careless.tree)
+    assert loop.decide(run, supervisor).json()["code"] == "record_altered"
 
-    assert (run["cause"], loop.new_commits) == ("not_audited", 0)
+    stored.update(tree=careful.tree)
+    request.getfixturevalue("no_worker")
+    loop.approve(run, supervisor)
+    stored.update(tree=careless.tree)
+    engine.advance(run["id"])
+    assert (loop.read(run)["cause"], loop.new_commits) == ("not_audited", 0)
 
 
 def test_a_pass_written_into_the_run_but_not_the_ledger_is_not_believed(loop, no_worker):

@@ -99,7 +99,7 @@ def test_nobody_resumes_before_the_fault_is_acknowledged(api, admin, fault):
     assert not ok(api(admin).post("halt/resume", reason="Go"))["halted"]
 
 
-def test_an_acknowledged_fault_is_still_reported_and_hides_no_other(api, admin, fault, resume):
+def test_an_acknowledged_fault_is_still_reported_and_hides_no_other(api, admin, resume, fault):
     resume()
     verify()
     assert current_halt() is None

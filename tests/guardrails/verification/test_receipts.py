@@ -89,7 +89,7 @@ def test_a_rollbacks_receipt_quotes_its_readings_and_how_the_version_got_there(
         assert detail in story
 
 
-def test_an_actions_receipt_has_the_digest_but_never_the_details(agent, approve, receipt, read):
+def test_an_actions_receipt_has_the_details_but_no_event_does(agent, approve, receipt, read):
     for action in ("refund", "deploy"):
         levels.set_action_minimum(agent=agent, action=action, minimum=None, actor=SHELL)
     asked = gate.ask(action="refund", details={"card": "secret"}, actor=agent)
@@ -104,6 +104,7 @@ def test_an_actions_receipt_has_the_digest_but_never_the_details(agent, approve,
         *("approval.approved", "action.claimed"),
     ]
     assert asked.details_digest in read(issued)[1]
+    assert issued.pop("details") == {"card": "secret"}
     assert "secret" not in json.dumps(issued)
 
 

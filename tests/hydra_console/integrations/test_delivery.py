@@ -216,11 +216,14 @@ def test_an_outage_loses_nothing_and_is_told_to_the_other_channels(
     assert (status(), len(events("channel.recovered"))) == ("working", 1)
 
 
-def test_a_crash_after_sending_repeats_the_same_message(listener, ask, deliver, monkeypatch, log):
+def test_a_crash_after_sending_repeats_the_same_message(
+    listener, ask, deliver, monkeypatch, log, caplog
+):
     ask()
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
+    with monkeypatch.context() as patch:
         patch.setattr(sending, "_succeeded", lambda *_: 1 / 0)
         deliver()
+    assert "ZeroDivisionError" in caplog.text
     ask()
 
     deliver()

@@ -8,7 +8,7 @@ from hydra_console.demo import conclave as scene
 from hydra_console.narration import narrate
 from hydra_console.web.evidence_timeline import MOST_DRAWN, Timeline
 from tests.support.calls import ok
-from tests.support.pages import text_of
+from tests.support.pages import filled_in, text_of
 
 pytestmark = pytest.mark.usefixtures("wait")
 
@@ -146,8 +146,7 @@ def test_an_agents_panel_shows_its_distance_and_its_restriction(conclave, agenda
 
 
 def test_an_admin_switches_demotion_on_from_the_agents_page(agent, admin, browse, read):
-    form = browse(admin).get("/agents/trainer/policy").context["form"]
-    body = {field.name: field.value() for field in form} | {"demote_on_failure": "on"}
+    body = filled_in(browse(admin), "/agents/trainer/policy") | {"demote_on_failure": "on"}
     assert "also costs it a level" not in read("/agents/trainer")
 
     browse(admin).post("/agents/trainer/policy", body)

@@ -140,5 +140,6 @@ def test_a_star_in_an_agents_own_action_points_to_rulebooks(browse, admin, agent
 
     saved = browse(admin).post("/agents/trainer/actions/set", typed, follow=True)
 
-    assert text_of(saved).count("To match many names, use a rulebook.") == 2
+    for page in (saved, browse(admin).get("/agents/trainer/permissions")):
+        assert "To match many names, use a rulebook." in text_of(page)
     assert "no wildcard" in ok(api(admin).get("agents/trainer"))["warnings"][0]

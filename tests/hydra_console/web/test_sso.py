@@ -89,11 +89,12 @@ def test_someone_is_known_by_their_subject_and_not_their_name(sign_in):
     assert (who(successor), Event.objects.count()) == (None, recorded)
 
 
-def test_the_same_subject_at_another_provider_is_someone_else(sign_in):
+def test_the_same_subject_at_another_provider_is_someone_else(sign_in, provider):
     sign_in("staff")
     Identity.objects.update(issuer="https://former.example.org")
 
     assert who(sign_in("staff")) is None
+    Identity.objects.update(issuer=provider.url)  # or verification would report the edit
 
 
 def test_a_role_follows_the_groups(sign_in, admin, events):
