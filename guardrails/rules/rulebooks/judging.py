@@ -75,7 +75,7 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
     rules = rulebook.rules_for(call.action)
     evaluator = rules.expressions.on(call)
     sure, demands = _match(rules.rules, evaluator)
-    spans, all_allowed = _match_parts(rules, call, sure, demands)
+    spans, all_allowed, all_decided = _match_parts(rules, call, sure, demands)
     failed = tuple(demand.rule for demand in demands if demand.rule)
     matched = tuple(rule for rule in rules.rules if rule in sure or rule in failed)
     asked = f"'{call.action}' at {call.level.name}"
@@ -88,6 +88,9 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
     demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in sure])
     demands += _level_demands(by_level)
     if demands:
+        if not (all_decided or failed or any(rule.then and not rule.subject for rule in sure)):
+            # Without this, a grant for the rule that asks would cover the rest of the line too.
+            demands.append(Demand(Cause.DEFAULT, None, "no rule matches a part of it"))
         return replace(_pending(asked, demands, matched), spans=spans, unevaluable=failed)
     allows = (r for r in sure if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
     if allowing := next(allows, None):
@@ -115,10 +118,10 @@ def _match(rules: tuple[Rule, ...], evaluator: "Evaluator") -> tuple[list[Rule],
 
 def _match_parts(
     rules: ActionRules, call: Call, sure: list[Rule], demands: list[Demand]
-) -> tuple[Mapping[Rule, list[Span]], bool]:
-    """Add to what `_match` found. Return where rules matched, and whether each part is allowed."""
+) -> tuple[Mapping[Rule, list[Span]], bool, bool]:
+    """Add to what `_match` found. Return `matched`, `all_allowed` and `all_decided`."""
     if not rules.of_parts:
-        return {}, False
+        return {}, False, True
     from guardrails.rules.rulebooks.parts import judge_parts  # it loads the shell's grammar
 
     parts = judge_parts(rules, call)
@@ -132,7 +135,7 @@ def _match_parts(
             hides = f"the rule '{rule.name}' might deny it"
             words = hides if rule.then is Answer.DENIED else unjudged
             demands.append(Demand(Cause.UNEVALUABLE, rule, words))
-    return parts.matched, parts.all_allowed
+    return parts.matched, parts.all_allowed, parts.all_decided
 
 
 def _demand(

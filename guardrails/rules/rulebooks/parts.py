@@ -23,6 +23,7 @@ class PartsJudged:
     failed: dict[Rule, str] = field(default_factory=dict)  # why each could not be evaluated
     unreadable: str = ""  # why some part could not be judged at all
     all_allowed: bool = True
+    all_decided: bool = True  # whether some rule allows, asks about or denies each part
     work: int = 0
 
 
@@ -36,36 +37,40 @@ def judge_parts(rules: ActionRules, call: Call) -> PartsJudged:
                 found.unreadable = found.unreadable or command.unreadable
                 continue
             part = replace(call, command=command.facts())
-            allowed = _judge(rules, "command", part, command.span, found)
+            answers = _judge(rules, "command", part, command.span, found)
             files = [
                 _judge(rules, "file", replace(part, file=file), command.span, found)
                 for file in _files(command, workspace)
             ]
-            found.all_allowed &= allowed or (bool(files) and all(files))
+            allowed = [Answer.ALLOWED in each for each in files]
+            found.all_allowed &= Answer.ALLOWED in answers or (bool(files) and all(allowed))
+            found.all_decided &= bool(answers or (files and all(files)))
     except UnevaluableError as error:
         found.unreadable = str(error)
     return found
 
 
-def _judge(rules: ActionRules, subject: str, part: Call, span: Span, found: PartsJudged) -> bool:
-    """Note the rules that match this part. Return whether one of them allows it."""
+def _judge(
+    rules: ActionRules, subject: str, part: Call, span: Span, found: PartsJudged
+) -> set[Answer]:
+    """Note the rules that match this part, and return their answers."""
     if subject not in rules.of_parts:
-        return False
+        return set()
     group = rules.of_parts[subject]
     evaluator = group.expressions.on(part)
     found.work += evaluator.steps
     if found.work > MOST_FOR_ALL_PARTS:
         raise UnevaluableError("it has too many parts")
-    allowed = False
+    answers: set[Answer] = set()
     for rule in group.rules:
         assert rule.when is not None
         try:
             if evaluator.holds(rule.when):
                 found.matched.setdefault(rule, []).append(span)
-                allowed |= rule.then is Answer.ALLOWED
+                answers.update([rule.then] if rule.then else [])
         except UnevaluableError as error:
             found.failed[rule] = str(error)
-    return allowed
+    return answers
 
 
 def _commands(call: Call) -> list[Command]:

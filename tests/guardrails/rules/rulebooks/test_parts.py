@@ -38,6 +38,22 @@ def test_every_part_must_be_allowed_and_any_part_can_ask_or_deny(command, answer
     assert judged(command).answer == answer
 
 
+@pytest.mark.parametrize(
+    ("command", "causes"),
+    [
+        ("ls; git push", ["rule"]),
+        ("git push; cat a", ["rule"]),
+        ("git push; reboot", ["rule", "default"]),
+        ("git push; cat a /etc/b", ["rule", "default"]),
+        ("git push; curl", ["rule", "default"]),
+    ],
+)
+def test_a_part_that_no_rule_decides_asks_for_itself_so_no_grant_for_a_rule_covers_it(
+    command, causes
+):
+    assert [each.cause for each in judged(command).demands] == causes
+
+
 def test_the_workspace_is_the_sessions_and_not_the_calls():
     assert not judged("cat a", workspace="/other").allowed
     assert judged("cat /other/a", workspace="/other").allowed
