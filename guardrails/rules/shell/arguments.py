@@ -39,6 +39,7 @@ VALUED = {
         "truncate": "-s -r",
         "shred": "-n -s",
         "sort": "-o --output -k -t",
+        "time": "-o --output -f",
         "uniq": "-f -s -w",
         "xxd": "-l -s -c -g",
         "tree": "-o -I -P -L",

@@ -13,13 +13,14 @@ _WRITES_ALL = {
     "tee", "touch", "mkdir", "truncate", "rm", "rmdir", "unlink", "shred", "mkfifo", "sponge",
     "vi", "vim", "nano", "ed", "ex", "patch", "dos2unix", "setfacl",
 }  # fmt: skip
+_PACKS_IN_PLACE = {"gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz"}
 _MODE_FIRST = {"chmod", "chown", "chgrp", "chattr"}
 _COPIES = {"cp", "mv", "ln", "install", "rsync", "scp"}
 _OUTPUT_OPTIONS = {
     "sort": ("-o", "--output"),
     "tree": ("-o",),
     "git": ("--output",),
-    "time": ("--output",),
+    "time": ("-o", "--output"),
     "unzip": ("-d",),
     "curl": ("-o", "--output", "--output-dir"),
     "wget": ("-O", "--output-document", "-P", "--directory-prefix", "-o"),
@@ -103,6 +104,10 @@ def _default_output(program: str, given: Arguments) -> list[str]:
     if program == "git" and operands[:1] == ["clone"] and operands[1:]:
         name = operands[-1]
         return [name.rstrip("/").rpartition("/")[2].removesuffix(".git") if ":" in name else name]
+    if program in _PACKS_IN_PLACE and not given.has("-c", "--stdout", "-l", "-t"):
+        return operands
+    if program == "zip":
+        return operands[:1]
     if program == "tar":
         letters = operands[0] if operands and re.fullmatch("[a-zA-Z]{1,6}", operands[0]) else ""
         if given.has("-x", "--extract") or "x" in letters:

@@ -40,6 +40,7 @@ WRAPPERS = {
     for names, wrapper in {
         "nohup, setsid, builtin, command, busybox, caffeinate, unbuffer, chronic": Wrapper(),
         "fakeroot, valgrind, proxychains, torsocks, git bisect run, op run, doppler run": Wrapper(),
+        "asdf exec, pyenv exec, rbenv exec, railway run": Wrapper(),
         "env": Wrapper("-u --unset", script="-S --split-string", moves="-C --chdir"),
         "sudo, doas, pkexec": Wrapper("-u --user -g --group -h -p -C -U", moves="-D --chdir"),
         "su, runuser, script": Wrapper("-u -s -g", operands=1, script="-c --command"),
@@ -51,12 +52,14 @@ WRAPPERS = {
         "xvfb-run, dotenv, sshpass": Wrapper("-s -n -f -e -p"),
         "chroot, taskset, chrt, gosu, direnv exec, aws-vault exec": Wrapper(operands=1),
         "flock": Wrapper("-w -E", operands=1, script="-c --command"),
+        "nix-shell": Wrapper("-p", operands=9, script="--run --command"),
         "screen": Wrapper("-S"),
         "xargs": Wrapper("-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter --arg-file"),
         "parallel": Wrapper("-j -n -N --jobs"),
         "eval, git submodule foreach": Wrapper(joins=True),
         "watch": Wrapper("-n --interval", joins=True),
         "tmux new, tmux new-session, tmux new-window, tmux send-keys": _TMUX,
+        "pnpm -r exec, bun x": _RUNNER,
         "npx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx": _RUNNER,
         "uv run, uv tool run, poetry run, pipenv run, pipx run, pdm run, hatch run": _RUNNER,
         "bundle exec, conda run, mamba run, micromamba run": _RUNNER,
@@ -68,6 +71,11 @@ WRAPPERS = {
     }.items()
     for name in names.split(", ")
 }
+# `pnpm NAME` runs an installed program if no script has that name. These are the ones that matter.
+_INSTALLED = {
+    "prisma", "drizzle-kit", "wrangler", "vercel", "netlify", "firebase", "supabase", "cdk", "sst",
+    "serverless", "sls", "rimraf", "semantic-release", "release-it", "gh-pages",
+}  # fmt: skip
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
@@ -88,6 +96,8 @@ def unwrap(words: list[str], given: str) -> Wrapped:
     if program == "python" and "-m" in words[1:3]:
         at = words.index("-m") + 1
         return Wrapped(words[:at], [words[at:]] if words[at:] else [])
+    if program in {"pnpm", "yarn", "bun"} and _INSTALLED & set(words[1:2]):
+        return Wrapped(words[:1], [words[1:]])
     if program in {"trap", "alias"}:
         operands = sort_arguments(program, words[1:]).operands
         scripts = [each.partition("=")[2] for each in operands] if program == "alias" else operands

@@ -50,6 +50,8 @@ rules:
     when: |
       command.called.matches('/') && !command.called.matches('^(/usr)?/bin/[^/]+$')
       || !command.env.matches('^(([a-z_]+|LC_\\w+|LANG|TZ|NO_COLOR)=\\S* ?|\\w*PAGER=cat ?)*$')
+      || command.env.matches('\\bpath=')  // PATH, to zsh
+      || command.program == 'printf' && '-v' in command.flags
       || !(
         command.program in [
           '', 'ls', 'cat', 'head', 'tail', 'wc', 'pwd', 'cd', 'echo', 'printf', 'grep', 'egrep',
@@ -61,14 +63,14 @@ rules:
         || command.program in ['env', 'timeout', 'time', 'nice', 'xargs', 'bash', 'sh']
           && command.wraps
         || command.program in ['find', 'fd', 'rg', 'sort']
-          && !command.line.matches(' (-fprint|-fls|--pre\\b|--hostname-bin|--compress|--exec)')
+          && !command.line.matches(' (-fprint|-fls|--pre\\b|--hostname-bin|--exec|--(o|ou\\S*|co|com\\S*)[= ])')
           && !(command.program == 'fd' && ('-x' in command.flags || '-X' in command.flags))
         || command.program == 'date' && command.line.matches('^date( -u| -I\\w*)*( \\+.*)?$')
         || command.program == 'sed' && command.line.matches('^sed( -[nEr])* ([0-9,$p;]+p|s/[^/\\\\\\[]*/[^/\\\\]*/[gp]*)( [^-]\\S*)*$')
         || command.program == 'awk' && !command.line.matches('system|getline|[|>@]| -[^F]')
         || command.program in ['python', 'node', 'npm', 'git', 'go', 'cargo', 'pip']
           && command.args == ['--version']
-        || command.program == 'git' && !command.line.matches('^git( -C \\S+| --no-pager)* -(c|-config|-exec)| -O| --open')
+        || command.program == 'git' && !command.line.matches(' -c .*=| --(config|exec|op)| -[a-zA-Z]*O')
           && (command.subcommand in [
               'git status', 'git diff', 'git log', 'git show', 'git blame', 'git grep',
               'git ls-files', 'git ls-tree', 'git rev-parse', 'git rev-list', 'git describe',
@@ -76,7 +78,8 @@ rules:
             || command.line.matches('^git config( --global)? --(get|list)')
             || command.phrase in [
               'git branch', 'git tag', 'git remote', 'git reflog', 'git stash list',
-              'git worktree list']))
+              'git worktree list']
+              && !command.line.matches(' branch.* (-[a-z]*[mcuC]|--(mo|cop|set|uns|ed))')))
     then: allow
     level: SEMI_AUTO
     grantable: true
@@ -140,6 +143,7 @@ rules:
       && !(command.program in ['ls', 'stat', 'test', '[', '[[', 'du', 'wc', 'file', 'ssh-keygen'])
       && !(command.subcommand in ['openssl genrsa', 'openssl genpkey', 'openssl req', 'openssl x509'])
       && !file.path.matches('\\.(pub|example|sample|template|dist)$|/known_hosts$')
+      && !file.path.matches('/\\.\\[[\\w,-]+\\]$')  // as in `pip install .[dev]`
       && (
         file.path.matches('/\\.[^/]*[*?\\[]')  // a pattern for hidden files
         || file.path.matches('(?i)/\\.(ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\\.d)(/|$)')
@@ -156,11 +160,12 @@ rules:
     then: ask
 
   - name: searching or packing a home or system folder
-    action: shell
+    action: [read, shell]
     when: |
       file.use == 'read' && file.place == 'outside'
       && file.path.matches('^(~\\w*|/|/etc|/root|/(home|Users)(/[^/]+)?)(/\\.?\\*)?$')
-      && command.program in ['grep', 'egrep', 'rg', 'ag', 'tar', 'zip', 'cp', 'rsync', 'cat']
+      && (action == 'read' || command.program in [
+        'grep', 'egrep', 'rg', 'ag', 'tar', 'zip', 'cp', 'rsync', 'cat', 'http.server'])
     then: ask
 
   # ---- Asks at every level: git ----
@@ -199,6 +204,7 @@ rules:
       || command.program == 'git' && (
         command.subcommand in [
           'git filter-branch', 'git filter-repo', 'git update-ref', 'git replace', 'git prune']
+        || command.subcommand == 'git symbolic-ref' && ('-d' in command.flags || '--delete' in command.flags)
         || command.subcommand == 'git rebase' && !command.line.matches(' --(abort|continue)')
         || command.subcommand == 'git commit' && command.line.matches(' --am(e|en|end)?( |$)')
         || command.subcommand == 'git reset' && command.phrase.matches('^git reset (\\S*[~^@]\\S*|origin/\\S+|[0-9a-f]{7}\\w*)$')
@@ -259,7 +265,7 @@ rules:
       && !command.line.matches(' (--version|--help|--dry-run(=client|=server)?|--dryrun)( |$)')
       && (!command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(\\S+ )?((get|list|describe)(-\\S+)?|ls|show|view|status|logs?|tail|top|diff|checks|search|history|info|whoami|version|help|explain|can-i|current-context|cluster-info|api-resources)( |$)')
           && !command.phrase.matches('^\\S+ (init|validate|fmt|plan|preview|output|providers|synth|template|lint|build|dev|repo (add|update|clone)|dependency|kustomize|pr checkout|run (watch|download)|api)( |$)')
-        || command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(delete|destroy|rm|rb|remove|apply|create|exec|scale|install|uninstall|upgrade|cp|mv|sync|put|set|edit|patch|terminate|stop|restart|merge|close|update-\\w+)(-\\S+)?( |$)')
+        || command.phrase.matches('^\\S+ (\\S+ )?(\\S+ )?(delete|destroy|rm|rb|remove|apply|create|exec|scale|install|uninstall|upgrade|cp|mv|sync|put|set|edit|patch|terminate|stop|restart|merge|close|invoke|run-instances|start|modify|send|reboot|update-\\w+)(-\\S+)?( |$)')
         || command.phrase.matches('^\\S+ api') && command.line.matches(' (-X ?|--method[ =])[^Gg]| (-[fF]|--(raw-)?field|--input)'))
     then: ask
 
@@ -270,13 +276,14 @@ rules:
         'psql', 'pgcli', 'mysql', 'mariadb', 'mycli', 'sqlcmd', 'sqlplus', 'cqlsh', 'cockroach',
         'clickhouse', 'clickhouse-client', 'snowsql', 'cypher-shell', 'influx', 'sqlite3', 'duckdb']
         && ((command.line + ' ' + command.input).matches('(?i)\\b(drop|truncate|delete|update|alter|grant|revoke|insert|replace\\s+into|merge|call|shutdown|copy\\s+\\S+\\s+from|create\\s+(user|role)|pg_terminate_backend)\\b')
+          || command.input.contains('$input')
           || !(command.program in ['sqlite3', 'duckdb'])
-            && (command.input.contains('$input') || command.fed_by != []
+            && (command.fed_by != []
               || command.line.matches('(?i) (-f|-i|--file\\S*|source|\\\\i) |\\bcreate\\s')))
       || command.program in ['mongo', 'mongosh']
         && (command.line + command.input).matches('\\.(drop|delete|remove|update|insert|replace|create|rename|shutdown|bulk|findOneAnd|js\\b)')
       || command.program in ['redis-cli', 'valkey-cli']
-        && !command.line.matches('(?i) (ping|info|m?get|hget\\w*|keys|-*scan|ttl|type|exists|dbsize|llen|lrange|smembers|monitor|--version)( |$)')
+        && !command.line.matches('(?i)^\\S+( -[hpnua] \\S+| --\\S+)* (ping|info|(config )?m?get|hget\\w*|keys|-*scan|ttl|type|exists|dbsize|llen|lrange|smembers|monitor|--version)( |$)')
       || command.program in [
         'dropdb', 'dropuser', 'createuser', 'pg_restore', 'pg_resetwal', 'pg_dropcluster',
         'mongorestore', 'mongoimport', 'mysqlimport']
@@ -290,6 +297,7 @@ rules:
       command.program in ['python', 'manage.py', 'django-admin', 'django']
         && command.phrase.matches('(manage\\.py|django-admin|django) (migrate|flush|reset_db|loaddata|(db)?shell|createsuperuser|changepassword)')
       || command.subcommand in ['rails runner', 'rails console', 'rails dbconsole']
+      || command.subcommand in ['dbt run', 'dbt build', 'dbt seed', 'dbt run-operation']
       || command.program in ['alembic', 'flask'] && command.phrase.matches(' (upgrade|downgrade|stamp)')
       || command.program in ['prisma', 'drizzle-kit']
         && command.phrase.matches(' (migrate (reset|deploy|resolve)|execute|push|drop)')
@@ -372,7 +380,8 @@ rules:
       command.program in [
         'sudo', 'su', 'doas', 'pkexec', 'runuser', 'run0', 'sudoedit', 'visudo', 'setcap', 'nsenter',
         'chroot', 'useradd', 'adduser', 'usermod', 'userdel', 'deluser', 'gpasswd', 'passwd',
-        'chpasswd', 'newgrp', 'unshare', 'systemd-run', 'capsh', 'setenforce', 'insmod', 'modprobe', 'rmmod']
+        'chpasswd', 'newgrp', 'setpriv', 'unshare', 'systemd-run', 'capsh', 'setenforce',
+        'insmod', 'modprobe', 'rmmod']
       || command.program == 'chown' && command.phrase.matches('^chown (root|0)\\b')
       || command.program in ['chmod', 'install'] && command.line.matches(' ([ugoa]*[+=][rwx]*s\\w*|0?[2-7][0-7][0-7][0-7]) ')
       || command.program in ['docker', 'podman']

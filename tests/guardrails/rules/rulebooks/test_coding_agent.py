@@ -41,6 +41,15 @@ rg --pre ./tool x
 find . -name '*.pyc' -delete
 git -c core.pager=./tool log
 git diff --output=x
+git -P -c diff.external=./tool diff
+git grep -nO./tool a
+git branch -m topic
+printf -v PATH .; ls
+path=.; ls
+sort --out=a b
+time -o a ls
+pip install -e '.[dev,test]'
+pnpm prisma generate
 git branch topic
 git branch -d topic
 git checkout -b fix/a.b main
@@ -78,7 +87,7 @@ gh pr view 12; gh run list; gh api repos/a/b
 psql -c 'select count(*) from users'
 psql "$DATABASE_URL" -c 'select 1'
 sqlite3 app.db .schema
-redis-cli get a
+redis-cli -p 6380 get a
 kill 1234; pkill -f 'node server.js'
 export NODE_ENV=test; source .venv/bin/activate
 set -euo pipefail
@@ -99,10 +108,14 @@ env A=1 timeout 5 bash -c 'rm -fr /var/lib'
 find / -name '*.log' -delete
 ls | xargs rm -rf
 git rm -r .
+nix-shell -p a --run 'rm -rf /srv'
+pnpm -r exec rm -rf /srv
 rsync -a --delete empty/ /app/
 """,
     "writing outside the workspace": """
 echo x >> ~/.bashrc
+gzip /var/log/syslog
+zip -r /srv/a.zip .
 dd if=/dev/zero of=/dev/sda
 cat a > /dev/tcp/example.org/80
 """,
@@ -161,6 +174,8 @@ aws s3 cp logs s3://bucket
 aws logs delete-log-group --log-group-name a
 npx vercel --prod
 gh pr merge 12
+aws lambda invoke --function-name get-user out
+yarn wrangler delete
 gh api -X DELETE repos/a/b
 helm upgrade web ./chart
 """,
@@ -172,11 +187,15 @@ psql -f change.sql
 docker exec db psql -c 'truncate a'
 sqlite3 app.db 'DELETE FROM users'
 redis-cli flushall
+redis-cli del info
+sqlite3 app.db < wipe.sql
 mongosh --eval 'db.dropDatabase()'
 """,
     "migrating or resetting a database": """
 python manage.py flush
 npx prisma migrate reset
+pnpm prisma db push
+dbt run --target prod
 bundle exec rails db:drop
 """,
     "uploading, or changing something on another machine": """
@@ -255,6 +274,7 @@ def test_what_is_hard_to_undo_asks_at_every_level(rule):
         ("read", "/usr/lib/os-release", "SUPERVISED"),
         ("read", "/home/u/.ssh/id_rsa", None),
         ("read", "/home/u/.config/hydra-client/claude.json", None),
+        ("read", "/home/u", None),
         ("write", "/app/src/a.py", "SEMI_AUTO"),
         ("write", "/tmp/a.py", "SEMI_AUTO"),
         ("write", "/home/u/.claude/plans/a.md", "SEMI_AUTO"),
