@@ -37,7 +37,7 @@ def hook(monkeypatch, capfd):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(sent.encode())))
         monkeypatch.setattr(sys, "argv", ["hydra-client", "hook", host, *options])
         code, printed = main(), capfd.readouterr()
-        if host in ("copilot", "cursor"):
+        if host in ("copilot", "cursor") or "approved this call" in printed.out:
             return code, json.loads(printed.out or "null")
         assert printed.out == ""
         return code, printed.err
@@ -87,6 +87,27 @@ def test_a_request_stays_open_for_the_next_try_and_is_used_once(hook, coder):
     fired = call(command="git push -f")
     assert [hook(fired, "--wait=0"), hook(fired, "--wait=0")] == [(0, "")] * 2
     assert hook(call(command="git push -f"), "--wait=0")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("host", "field"), [("claude", "hookSpecificOutput"), ("copilot", "additionalContext")]
+)
+def test_an_approvers_comment_is_passed_on_and_decides_nothing(hook, coder, host, field):
+    assert hook(call(command="git push -f"), "--wait=0", host=host)[0] == 2
+    [asked] = coder.approvals()
+    yes = {"digest": asked["digest"], "comment": "Only this once."}
+    ok(coder.admin.post(f"approvals/{asked['id']}/approve", **yes))
+
+    code, said = hook(call(command="git push -f"), "--wait=0", host=host)
+
+    assert (code, list(said)) == (0, [field])
+    assert "Only this once." in str(said)
+    assert "permissionDecision" not in str(said)
+
+
+@pytest.mark.parametrize("glob", ["/**", "../*"])
+def test_a_searchs_pattern_cannot_hide_its_folder(hook, coder, glob):
+    assert hook(call("Grep", path="/home/u/.aws", glob=glob), "--wait=0")[0] == 2
 
 
 def test_no_file_is_claimed_until_all_are_approved(hook, coder):

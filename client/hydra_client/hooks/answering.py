@@ -40,11 +40,13 @@ class _Answer:
         self.host: Host | None = None
         self._unsaid = threading.Lock()
 
-    def allow(self) -> int:
+    def allow(self, comments: list[str]) -> int:
         if not self._unsaid.acquire(blocking=False):
             return BLOCKED
-        if self.host and self.host.yes:
-            os.write(1, json.dumps(self.host.yes).encode())
+        assert self.host
+        notes = "\n".join(f"A person approved this call, and said: {each}" for each in comments)
+        if said := {**(self.host.yes or {}), **(self.host.note(notes) if notes else {})}:
+            os.write(1, json.dumps(said).encode())
         return 0
 
     def block(self, cause: object) -> int:
@@ -73,10 +75,10 @@ def answer(words: list[str]) -> int:
         try:
             sent = _input()
             outcome.host = sender(options.host, sent)
-            _obtain(outcome.host.read(sent), options)
+            comments = _obtain(outcome.host.read(sent), options)
         finally:
             deadline.cancel()
-        return outcome.allow()
+        return outcome.allow(comments)
     except HydraError as error:
         return outcome.block(error)
     except Exception as error:
@@ -96,12 +98,14 @@ def connect(key_file: str) -> Transport:
     return Transport(url, token, timeout=10, retries=1)
 
 
-def _obtain(call: HostCall, options: Options) -> None:
+def _obtain(call: HostCall, options: Options) -> list[str]:
+    """Return the approvers' comments, or raise if the call may not run."""
     gated = tuple(f"mcp.{server}." for server in options.gateways)
     questions = [each for each in call.questions if not each.action.startswith(gated)]
     tool_call = ToolCall(connect(options.key_file), call.session, call_id=call.id)
     for pause in tool_call.obtain(questions, options.wait):
         time.sleep(pause)
+    return list(dict.fromkeys(tool_call.comments))
 
 
 def _input() -> dict[str, object]:

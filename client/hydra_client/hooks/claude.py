@@ -41,6 +41,9 @@ def entry(command: str, seconds: int) -> Json:
     }
 
 
-HOST = Host(
-    "Claude Code", read, ("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json", ("PreToolUse",), entry
-)
+def note(words: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": words}}
+
+
+FOLDER = ("CLAUDE_CONFIG_DIR", "~/.claude")
+HOST = Host("Claude Code", read, FOLDER, "settings.json", ("PreToolUse",), entry, note)

@@ -1,6 +1,7 @@
 """Codex. It skips a hook that is not trusted: see `codex_trust`."""
 
 from hydra_client.hooks import questions
+from hydra_client.hooks.claude import note
 from hydra_client.hooks.host import Host, HostCall, Json
 from hydra_client.hooks.questions import text
 from hydra_client.sessions import Question
@@ -27,4 +28,4 @@ def entry(command: str, seconds: int) -> Json:
     return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 
 
-HOST = Host("Codex", read, ("CODEX_HOME", "~/.codex"), "hooks.json", ("PreToolUse",), entry)
+HOST = Host("Codex", read, ("CODEX_HOME", "~/.codex"), "hooks.json", ("PreToolUse",), entry, note)

@@ -69,6 +69,10 @@ def entry(command: str, seconds: int) -> Json:
     return {"type": "command", "bash": command, "timeoutSec": seconds}
 
 
+def note(words: str) -> Json:
+    return {"additionalContext": words}
+
+
 def no(reason: str) -> Json:
     """It shows the model this reason, and not the one on standard error."""
     return {"permissionDecision": "deny", "permissionDecisionReason": reason}
@@ -81,6 +85,7 @@ HOST = Host(
     "hooks/hydra-console.json",
     ("preToolUse",),
     entry,
+    note,
     {"version": 1},
     no=no,
 )

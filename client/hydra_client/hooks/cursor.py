@@ -58,6 +58,10 @@ def entry(command: str, seconds: int) -> Json:
     return {"command": command, "timeout": seconds, "failClosed": True}
 
 
+def note(words: str) -> Json:
+    return {"agent_message": words}
+
+
 def no(reason: str) -> Json:
     return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
@@ -70,6 +74,7 @@ HOST = Host(
     "hooks.json",
     EVENTS,
     entry,
+    note,
     {"version": 1},
     yes={"permission": "allow"},
     no=no,

@@ -43,6 +43,10 @@ def entry(command: str, seconds: int) -> Json:
     return {"hooks": [{**hook, "timeout": seconds * 1000}]}
 
 
-HOST = Host(
-    "Gemini CLI", read, ("GEMINI_CLI_HOME", "~"), ".gemini/settings.json", ("BeforeTool",), entry
-)
+def note(words: str) -> Json:
+    """Before a tool runs, only a refusal reaches its model. This is shown to its user."""
+    return {"systemMessage": words}
+
+
+FOLDER = ("GEMINI_CLI_HOME", "~")
+HOST = Host("Gemini CLI", read, FOLDER, ".gemini/settings.json", ("BeforeTool",), entry, note)

@@ -24,6 +24,7 @@ class Host(NamedTuple):
     file: str
     events: tuple[str, ...]
     entry: Callable[[str, int], Json]  # from the command line, and a time-out in seconds
+    note: Callable[[str], Json]  # passes on an approver's comment, and decides nothing
     required: Json = {}  # at the top of the file
     # For standard output, where a host needs more than the exit code and standard error.
     yes: Json | None = None

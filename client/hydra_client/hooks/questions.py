@@ -53,7 +53,9 @@ def read(paths: Any, cwd: str, pattern: str = ".") -> list[Question]:
     paths = paths if isinstance(paths, list) and paths else [paths]
     if not all(isinstance(path, str) for path in paths):
         raise UsageError("The host's input has a path that is no text.")
-    found = [resolved(pattern, resolved(path, cwd)) for path in paths]
+    # A pattern such as `/**` leads out of the folder, and a host may still search the folder.
+    names = [".", pattern] if pattern.startswith(("/", "~")) or ".." in pattern else [pattern]
+    found = [resolved(name, resolved(path, cwd)) for path in paths for name in names]
     return [Question("read", {"path": path, "cwd": cwd}) for path in dict.fromkeys(found)]
 
 

@@ -18,6 +18,7 @@ CLIENT = Path(sys.executable).with_name("hydra-client")
 RECORDED = Path(__file__).with_name("recorded")
 THINKING = 65  # seconds before the approval: longer than Copilot's and Gemini's own time-outs
 REASON = "Not on a Friday, please."
+COMMENT = "Tidy up afterwards."
 
 
 class Drill:
@@ -77,13 +78,15 @@ class Drill:
         sent = (self.home / "sent").read_text().replace(str(Path.cwd()), "/repository")
         (RECORDED / f"{self.name}.jsonl").write_text(sent)
         print(f"{self.name}: allowed ran; risky ran once approved; the model read the rejection")
+        assert (COMMENT in running.result()) == (self.name != "gemini"), self.name
 
     def decide(self, approved):
         for each in ok(self.admin.get("approvals", agent=self.name, status="pending"))["results"]:
             if str(approved) in each["title"]:
                 time.sleep(THINKING)
                 assert not approved.exists(), f"{self.name} did not wait"
-                ok(self.admin.post(f"approvals/{each['id']}/approve", digest=each["digest"]))
+                yes = {"digest": each["digest"], "comment": COMMENT}
+                ok(self.admin.post(f"approvals/{each['id']}/approve", **yes))
             else:
                 ok(self.admin.post(f"approvals/{each['id']}/reject", reason=REASON))
 
