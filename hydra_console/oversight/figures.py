@@ -1,6 +1,7 @@
 """What is counted. Each figure is the number of events of one kind."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Case, OuterRef, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Concat
@@ -42,7 +43,7 @@ def seconds_between(requested: datetime, answered: datetime) -> float:
     return max((answered - requested).total_seconds(), 0)
 
 
-def with_last_heard(agents: QuerySet[Agent]) -> QuerySet[Agent]:
+def with_last_heard(agents: QuerySet[Agent]) -> QuerySet[Any]:
     """Each gains `last_heard`: the time of the newest event that it caused itself, or None."""
     own = Event.objects.filter(
         actor=Concat(Value("agent:"), OuterRef("name"), output_field=TextField())

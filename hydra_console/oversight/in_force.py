@@ -18,9 +18,9 @@ from guardrails.ledger.models import Event
 from guardrails.playbooks.events import ProjectPolicyChanged, ProjectRegistered
 from guardrails.promotions.events import ModelPolicyChanged, ModelRegistered
 from guardrails.rules.autonomy import AutonomyLevel
-from guardrails.rules.events import EventData
+from guardrails.rules.events import KINDS, EventData
 
-SETTING_EVENTS = [
+SETTING_EVENTS: list[type[EventData]] = [
     AgentRegistered,
     AgentPolicyChanged,
     OwnerChanged,
@@ -62,7 +62,7 @@ class InForce:
         self._holds: dict[str, autonomy.HoldPlaced] = {}
 
     def apply(self, event: Event) -> None:
-        match data := event.read(EventData):
+        match data := KINDS[event.kind].read(event.data):
             case AgentRegistered() | ModelRegistered() | ProjectRegistered():
                 self.policies[event.subject] = dict(data.policy)
                 self.owners[event.subject] = data.agent
