@@ -148,7 +148,7 @@ class _History:
     def apply(self, judgement: Judgement) -> None:
         for mark in judgement.marks:
             self.marked[self.session][mark] = self.now
-        for rule, amount in judgement.spends.items():
+        for rule, amount in judgement.spends.items() if judgement.allowed else ():
             assert rule.budget is not None
             self.spends[rule].append((self.now + timedelta(seconds=rule.budget.seconds), amount))
             self.totals[rule] = EXACT.add(self.totals[rule], amount)

@@ -45,7 +45,7 @@ class Judgement(Verdict):
     demands: tuple[Demand, ...] = ()  # all that ask, if the answer is pending
     matched: tuple[Rule, ...] = ()  # with those that could not be evaluated
     unevaluable: tuple[Rule, ...] = ()  # those of `matched` whose condition failed
-    spends: Mapping[Rule, Decimal] = field(default_factory=dict)  # of budgets, if it is allowed
+    spends: Mapping[Rule, Decimal] = field(default_factory=dict)  # of budgets, unless approved
     spans: Mapping[Rule, list[Span]] = field(default_factory=dict)  # of a command, if it is pending
 
     @property
@@ -91,7 +91,11 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
         if not (all_decided or failed or any(rule.then and not rule.subject for rule in sure)):
             # Without this, a grant for the rule that asks would cover the rest of the line too.
             demands.append(Demand(Cause.DEFAULT, None, "no rule matches a part of it"))
-        return replace(_pending(asked, demands, matched), spans=spans, unevaluable=failed)
+        # A grant answers only for the rules that ask. Its use still draws on the others' budgets.
+        asking = {demand.rule for demand in demands}
+        spends = {rule: amount for rule, amount in spends.items() if rule not in asking}
+        pending = _pending(asked, demands, matched)
+        return replace(pending, spans=spans, unevaluable=failed, spends=spends)
     allows = (r for r in sure if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
     if allowing := next(allows, None):
         reason = f"{asked} is allowed by the rule '{allowing.name}'."

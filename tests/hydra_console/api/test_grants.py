@@ -67,6 +67,18 @@ def test_a_grant_beats_no_denial_and_no_other_rule(ask, grant, scope):
     assert ask(1)["status"] == "pending"
 
 
+@pytest.mark.parametrize("scope", ["same", "rule"])
+def test_a_grants_uses_draw_on_another_rules_budget(ask, grant, follow, scope):
+    capped = {"then": "allow", "budget": {"sum": "details.n", "limit": 10, "seconds": 3600}}
+    follow(text_with(capped, {"when": "details.n > 3", "then": "ask", "grantable": True}))
+    ok(grant(4, scope=scope))
+
+    assert [ask(n)["status"] for n in (4, 4, 4, 2, 1)] == [
+        "allowed", "allowed", "pending", "allowed", "pending",
+    ]  # fmt: skip
+    assert examine().faults == []
+
+
 def test_a_refused_grant_approves_nothing(grant, events):
     for terms in ({"n": 9}, {"n": "1"}, {"n": 7, "scope": "rule"}):
         assert refusal(grant(**terms)) == (409, "not_grantable")
