@@ -35,6 +35,16 @@ def rules_decide(agent: Agent, action: str) -> bool:
         return True
 
 
+def most_approvals(agent: Agent, action: str) -> int:
+    """The most that any rule could ask for, whatever the details."""
+    rulebook = rulebook_of(agent)
+    try:
+        rules = compiled(rulebook).rules_for(action).rules if rulebook else ()
+    except UnreadableRulebookError:
+        return 1  # it denies everything
+    return max((rule.approvals for rule in rules), default=1)
+
+
 def rules_name_teams(agent: Agent) -> bool:
     """If not, a request need not be judged to know its teams."""
     rulebook = rulebook_of(agent)

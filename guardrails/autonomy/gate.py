@@ -16,7 +16,7 @@ from guardrails.approvals.queries import approvers, ending
 from guardrails.approvals.referrals import announce
 from guardrails.approvals.services import make_stale, open_request
 from guardrails.autonomy import events, grants
-from guardrails.autonomy.compiled import TO_RULEBOOK, rulebook_of, rules_name_teams
+from guardrails.autonomy.compiled import TO_RULEBOOK, most_approvals, rulebook_of, rules_name_teams
 from guardrails.autonomy.judging import Question, asking_again
 from guardrails.autonomy.models import Action, Grant
 from guardrails.autonomy.operations import ASK, CLAIM, ERASE_DETAILS
@@ -182,10 +182,11 @@ class ActionKind(Kind):
     related = (f"action__agent__{TO_RULEBOOK}",)
 
     def required_approvals(self, approval: Approval) -> int:
-        action = approval.action
-        if rulebook_of(action.agent) is None or action.details_erased:
-            return approval.agent.required_approvals
-        return max(approval.agent.required_approvals, asking_again(action).judge().approvals)
+        action, own = approval.action, approval.agent.required_approvals
+        # A list asks this for each row, and judging takes a few queries.
+        if action.details_erased or most_approvals(action.agent, action.name) <= own:
+            return own
+        return max(own, asking_again(action).judge().approvals)
 
     def rule_teams(self, approval: Approval) -> dict[str, int] | None:
         action = approval.action

@@ -1,6 +1,8 @@
 """The inbox and the decision page, with many requests."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from guardrails.autonomy import gate
 from tests.support.calls import ok
@@ -27,6 +29,20 @@ def test_no_agent_hides_another(browse, supervisor, refund, other_agent, monkeyp
     titles = [item.title for item in response.context["items"]]
     assert titles == ["Refund $101", "Refund $102", f"experiment: note {MARKUP}"]
     assert "<img id=injected" not in response.text
+
+
+def test_rows_cost_no_queries_where_no_rule_asks_for_more_people(browse, supervisor, agent, follow):
+    follow("rules: [{name: all, action: refund, then: ask}]")
+    pages, counts = browse(supervisor), []
+    for amounts in (range(2), range(2, 8)):
+        for amount in amounts:
+            gate.ask(action="refund", details=card(amount), session="s", actor=agent)
+        pages.get("/")
+        with CaptureQueriesContext(connection) as queries:
+            assert f"amount {amount}" in text_of(pages.get("/"))
+        counts.append(len(queries))
+
+    assert counts[0] == counts[1]
 
 
 def test_filters_and_mine(browse, supervisor, viewer, refund, approve):
