@@ -1,7 +1,7 @@
 """The console beside `mlflow server`: both with their defaults, on loopback.
 
 They take turns in short rounds, so that a machine whose speed drifts treats them alike. Whichever
-is not being measured is suspended.
+is not being measured is suspended. A ratio sets each side's best round against the other's.
 
 python -m benchmarks.speed --mlflow PATH_TO_MLFLOW [--postgresql]
 """
@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import signal
-import statistics
 import subprocess
 import tempfile
 import time
@@ -32,6 +31,12 @@ PEER = "MLflow"
 BATCH = 1000
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 READ, DECIDE, REPORT = "read a champion", "gate decision", f"batch of {BATCH:,} readings"
+RULEBOOK = """
+rules:
+  - {name: small refunds, action: refund, when: "details.amount <= 50", then: allow}
+  - {name: large refunds, action: refund, when: "details.amount > 1000", then: ask}
+  - {name: no gift cards, action: refund, when: "details.method == 'gift'", then: deny}
+"""
 # A little noise, all of it healthy.
 VALUES = [round(0.9 + (number * 37 % 100) / 2000, 4) for number in range(BATCH)]
 
@@ -45,6 +50,9 @@ class Subject:
     def processes(self) -> list[psutil.Process]:
         root = psutil.Process(self.pid)
         return [root, *root.children(recursive=True)]
+
+    def processor_seconds(self) -> dict[int, float]:
+        return {each.pid: sum(each.cpu_times()[:2]) for each in self.processes()}
 
     def signal(self, number: int) -> None:
         for process in self.processes():
@@ -60,12 +68,17 @@ def console(folder: Path, *, postgresql: bool) -> Iterator[Subject]:
         (server.use_production_stack() if postgresql else server).start()
         key = ok(server.admin.post("agents", name="trainer"))["key"]
         ok(server.admin.post("models", name="m", agent="trainer", champion="v1", baseline=0.9))
+        ok(server.admin.post("rulebooks", name="refunds", text=RULEBOOK))
+        ok(server.admin.post("agents/trainer/rulebook", rulebook="refunds"))
         read = load.request("/api/v1/models/m", token=key)
         batch = [{"value": value} for value in VALUES]
         report = load.request("/api/v1/models/m/readings", body=batch, token=key)
 
         def decide(number: int) -> bytes:
-            body = {"action": "observe", "details": {"number": number}}
+            body = {
+                "action": "refund",
+                "details": {"order": number, "amount": 20, "method": "card"},
+            }
             return load.request("/api/v1/actions", body=body, token=key)
 
         requests = {READ: lambda _: read, DECIDE: decide, REPORT: lambda _: report}
@@ -137,18 +150,21 @@ def measure(
         for name, subject in subjects.items():
             subject.signal(signal.SIGCONT)
             load.run(subject.port, subject.requests[job], seconds=0.5)  # to warm up
+            before = subject.processor_seconds()
             results[name].append(load.run(subject.port, subject.requests[job], seconds=seconds))
             subject.signal(signal.SIGSTOP)
+            used = [now - before.get(pid, 0) for pid, now in subject.processor_seconds().items()]
+            cores = ", ".join(f"{each / seconds:.2f}" for each in sorted(used)[::-1] if each > 0.1)
+            print(f"  {name}: {results[name][-1].rate:,.1f}/s; cores by process: {cores}")
     return results
 
 
 def show(job: str, results: dict[str, list[load.Result]]) -> None:
     for name, rounds in results.items():
-        line = f"{name}: {job}: {sum(rounds, load.Result())}"
+        best = max(rounds, key=lambda each: each.rate)
+        line = f"{name}: {job}: {best}"
         if name != PEER and PEER in results:
-            pairs = zip(rounds, results[PEER], strict=True)
-            ratios = [ours.rate / theirs.rate for ours, theirs in pairs]
-            line += f"; {statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
+            line += f"; {best.rate / max(each.rate for each in results[PEER]):.1f}x"
         print(line, flush=True)
 
 
@@ -171,6 +187,11 @@ def main() -> None:
             folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
             subject = subjects[name] = running.enter_context(start(folder))
             running.callback(subject.signal, signal.SIGCONT)
+            time.sleep(5)  # for the last of its start
+            before = sum(subject.processor_seconds().values())
+            time.sleep(20)
+            idle = (sum(subject.processor_seconds().values()) - before) / 20
+            print(f"{name}: idle, {idle:.1%} of a core", flush=True)
             subject.signal(signal.SIGSTOP)
         for job in (READ, DECIDE, REPORT):
             show(job, measure(subjects, job, rounds=options.rounds, seconds=options.seconds))
