@@ -84,7 +84,7 @@ class Revoke(ServiceForm[Grant]):
 
 @page
 def grants(request: Request) -> HttpResponse:
-    found = paged(request, Grant.objects.select_related("agent", "given_by"))
+    found = paged(request, Grant.objects.select_related("agent", "given_by", "approval__action"))
     rows = [(each, services.end_reason(each)) for each in found]
     return render(request, "grants/list.html", {"page": found, "rows": rows})
 

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from guardrails.autonomy import gate
 from tests.support.calls import ok
+from tests.support.grants import give_grant
 from tests.support.pages import MARKUP, text_of
 from tests.support.rulebooks import REFUNDS, card
 
@@ -108,3 +109,10 @@ def test_a_command_is_marked_and_an_edit_is_a_diff(browse, supervisor, agent, fo
     assert "One place @@ a -b +c<U+202E>" in text_of(edit)
     assert "ls &lt;x &amp;&amp; <mark>rm -r y</mark>" in command.text
     assert "Just before, in this session write: edits" in text_of(command)
+
+
+def test_the_list_of_grants_says_what_each_was_given_with(browse, supervisor, agent, follow):
+    follow(REFUNDS)
+    give_grant(agent, supervisor, "refund", card(70))
+
+    assert "Refund $70" in text_of(browse(supervisor).get("/grants"))
