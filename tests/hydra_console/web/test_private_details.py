@@ -95,6 +95,7 @@ def test_an_outsider_finds_the_marker_nowhere(
         f"/runs/attempts/{Attempt.objects.get().id}.diff",
         f"/agents/trainer/actions?q={PART}",
         f"/?q={PART}",
+        *(f"/overview/report{ending}" for ending in ("", ".csv", ".json")),
     ]
     answers = [
         *(f"actions/{each.id}" for each in calls),
