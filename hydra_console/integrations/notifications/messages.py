@@ -8,12 +8,13 @@ from typing import NamedTuple
 from uuid import UUID
 
 from guardrails.accounts.models import Actor
-from guardrails.approvals.events import ApprovalRequested, TeamAsked
+from guardrails.approvals.events import ApprovalRequested
 from guardrails.approvals.models import Approval, Status
 from guardrails.autonomy.contents import event_titles
 from guardrails.ledger.labels import name_in
 from guardrails.ledger.models import Event
 from hydra_console.integrations.models import Delivery, Notice
+from hydra_console.integrations.notifications.audience import PASSED_ON
 from hydra_console.integrations.notifications.topics import urgency
 from hydra_console.narration import narrate
 from hydra_console.output import links
@@ -113,7 +114,7 @@ def _is_control(character: str) -> bool:
 
 
 def _asks(event: Event) -> bool:
-    return event.is_a(ApprovalRequested) or event.is_a(TeamAsked)
+    return event.is_a(ApprovalRequested) or event.kind in PASSED_ON
 
 
 def _item(notice: Notice, approvals: dict[str, Approval], title: str | None) -> Item:
