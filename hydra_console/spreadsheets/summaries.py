@@ -51,8 +51,8 @@ def unlabelled_summary(labels: Sequence[Column], scores: Sequence[Sequence[float
             # A mean may be weighted, so near the middle is near enough.
             if all(_sums_up(each[index], [each[at] for at in others], 0.25) for each in scores):
                 return index
-        if (index := _oddly_numbered_summary(column.cells, scores)) is not None:
-            return index
+        if (odd_one := _oddly_numbered_summary(column.cells, scores)) is not None:
+            return odd_one
     if is_mean_of_the_rest(scores) and any(
         _places(each[-1]) > max(map(_places, each[:-1])) for each in scores
     ):
