@@ -3,6 +3,7 @@ import threading
 
 from celery import shared_task
 
+from guardrails.ledger.background import Sweep
 from guardrails.refusals import SetupError
 from guardrails.verification import services
 
@@ -12,7 +13,7 @@ logger = logging.getLogger(__name__)
 running = threading.Lock()
 
 
-@shared_task
+@shared_task(base=Sweep)
 def verify_when_due() -> None:
     if not running.acquire(blocking=False):
         return

@@ -2,14 +2,14 @@
 
 from celery import shared_task
 
-from guardrails.ledger.background import skipping_on_error, wake
+from guardrails.ledger.background import Sweep, skipping_on_error, wake
 from hydra_console.integrations import turns
 from hydra_console.integrations.mlflow import syncing
 from hydra_console.integrations.models import Channel, Registry
 from hydra_console.integrations.notifications import outbox, sending
 
 
-@shared_task
+@shared_task(base=Sweep)
 def notify() -> None:
     outbox.gather()
     outbox.remind()
@@ -19,18 +19,18 @@ def notify() -> None:
                 wake(send_next, pk)
 
 
-@shared_task
+@shared_task(base=Sweep)
 def send_next(channel_id: int) -> None:
     if channel := Channel.objects.filter(pk=channel_id).first():
         sending.send_next(channel)
 
 
-@shared_task
+@shared_task(base=Sweep)
 def forget_old_deliveries() -> None:
     outbox.forget_old_deliveries()
 
 
-@shared_task
+@shared_task(base=Sweep)
 def sync_aliases() -> None:
     syncing.follow_champions()
     for registry in Registry.objects.filter(pk__in=syncing.due_links().values("registry")):
@@ -38,7 +38,7 @@ def sync_aliases() -> None:
             wake(sync_registry, registry.pk)
 
 
-@shared_task
+@shared_task(base=Sweep)
 def sync_registry(registry_id: int) -> None:
     if registry := Registry.objects.filter(pk=registry_id).first():
         syncing.sync_registry(registry)

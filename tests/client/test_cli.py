@@ -60,13 +60,15 @@ def test_an_allowed_command_keeps_its_words_its_input_and_its_exit_code(run):
     assert result == (3, "in\n-- $HOME\n", "")
 
 
-def test_a_command_waits_for_approval_of_exactly_its_words(run, cast, meanwhile):
-    meanwhile(cast.approve)
+def test_a_command_waits_for_approval_of_exactly_its_words(start, cast):
+    process = start("gate", "experiment", "--detail", "why=a=b", "--", "echo", "ran")
+    message = process.stderr.readline()
+    cast.approve()
 
-    code, output, messages = run("gate", "experiment", "--detail", "why=a=b", "--", "echo", "ran")
+    output, _ = process.communicate(timeout=120)
 
-    assert (code, output) == (0, "ran\n")
-    assert cast.approvals()[0]["url"] in messages
+    assert (process.returncode, output) == (0, "ran\n")
+    assert cast.approvals()[0]["url"] in message
     [action] = cast.actions()
     assert action["status"] == "claimed"
     assert action["details"] == {"why": "a=b", "command": ["echo", "ran"]}

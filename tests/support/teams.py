@@ -3,6 +3,7 @@ import pytest
 from guardrails.accounts import teams
 from guardrails.accounts.models import Agent
 from guardrails.ledger.labels import SHELL
+from guardrails.ledger.models import Head
 
 
 @pytest.fixture
@@ -22,6 +23,10 @@ def finance(agent, supervisor, viewer):
 
 
 def own_every_agent(*members):
+    """As if it had been so before any halt that is in force."""
+    halt = Head.objects.get().halt
+    Head.objects.update(halt=None)
     team = teams.add_team(name="owners", members=members, actor=SHELL)
     for agent in Agent.objects.all():
         teams.set_owner(agent=agent, team=team, actor=SHELL)
+    Head.objects.update(halt=halt)

@@ -77,6 +77,9 @@ class Register(SetUpForm):
     agent = agent_field("Its level decides what needs a person, and it answers for the runs.")
     field_order = ["name", "agent"]
 
+    def button(self) -> str:
+        return "Register a project"
+
     def home(self) -> str:
         return reverse("projects")
 

@@ -132,8 +132,7 @@ def test_a_follower_that_fails_sees_the_event_again():
     seen = []
     note("a")
 
-    with pytest.raises(ZeroDivisionError):
-        follow("test", ["noted"], lambda event, record: 1 / 0)
+    follow("test", ["noted"], lambda event, record: 1 / 0)
     follow("test", ["noted"], lambda event, record: seen.append(event.data["text"]))
 
     assert seen == ["a"]

@@ -40,9 +40,7 @@ def witness(monitor, shell, monkeypatch, answers):
         )
         return httpx.Response(answer.status_code, content=answer.content)
 
-    monkeypatch.setattr(
-        httpx, "Client", partial(httpx.Client, transport=httpx.MockTransport(serve))
-    )
+    monkeypatch.setattr(remote, "transport_for", lambda _: httpx.MockTransport(serve))
     monkeypatch.setattr(remote, "PAGE", 3)
     monkeypatch.setenv("HYDRA_URL", "http://127.0.0.1")
     monkeypatch.setenv("HYDRA_TOKEN", keys.issue_key(owner=monitor, actor=SHELL).secret)

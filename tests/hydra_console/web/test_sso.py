@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 from django.test import Client
@@ -75,7 +76,7 @@ def test_a_newcomer_gets_the_highest_role_of_their_groups(sign_in, events, provi
 
     [added], [linked] = events("person.added"), events("person.linked")
     assert (added.actor, added.data["role"]) == ("system:provider", "supervisor")
-    assert linked.data == {"issuer": provider.url, "known_as": "id-1"}
+    assert linked.data == {"issuer": provider.url, "known_as": "id-1", "fingerprints": ANY}
 
 
 def test_someone_is_known_by_their_subject_and_not_their_name(sign_in):
