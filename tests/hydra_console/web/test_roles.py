@@ -88,7 +88,7 @@ def test_a_page_is_read_by_its_roles_and_changes_nothing(page, world, cast):
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
-def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast):
+def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast, outsider):
     url, send = sender(form, world)
     recorded = Event.objects.count()
 
@@ -108,10 +108,10 @@ def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast)
 
     if form.who == roles.SUPERVISORS:
         own_every_agent(world.supervisor)
-        outsider, is_refused = world.browse(world.outsider), form.route in OWNERS_ONLY
-        assert bool(DEAD_BUTTON.search(outsider.get(url).text)) == is_refused
+        other, is_refused = world.browse(outsider), form.route in OWNERS_ONLY
+        assert bool(DEAD_BUTTON.search(other.get(url).text)) == is_refused
         is_refused |= form.route in REFUSED_WHEN_SENT
-        assert send(outsider).status_code in ((403,) if is_refused else (200, 302))
+        assert send(other).status_code in ((403,) if is_refused else (200, 302))
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
