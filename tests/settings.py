@@ -19,3 +19,4 @@ from hydra_console.settings import *  # noqa: E402, F403
 CELERY_TASK_ALWAYS_EAGER = CELERY_TASK_EAGER_PROPAGATES = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 HYDRA_RATE_LIMIT = 0
+WHITENOISE_AUTOREFRESH = True  # or each test client lists every static file

@@ -18,6 +18,7 @@ def commands(text):
 
 
 @pytest.mark.needs("curl", "jq")
+@pytest.mark.on_one_stack
 def test_the_tutorial_works_as_written(console, tmp_path):
     before, after = TUTORIAL.read_text().split("**press")
     (tmp_path / ".venv").symlink_to(Path(PROGRAM).parents[1])

@@ -93,6 +93,7 @@ def test_a_halt_is_answered_before_a_fault_in_the_request(api, admin):
 
 
 @pytest.mark.parametrize("call", WRITES, ids=lambda call: call.route)
+@pytest.mark.on_one_stack
 def test_a_halt_stops_every_write_but_those_that_make_things_safer(call, prepared):
     send = prepared(call)
     halt(reason="A drill", actor=SHELL)
