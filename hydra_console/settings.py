@@ -204,7 +204,7 @@ if not REDIS_URL:
         "data_folder_in": str(HYDRA_HOME / "broker" / "messages"),
         "data_folder_out": str(HYDRA_HOME / "broker" / "messages"),
         "control_folder": str(HYDRA_HOME / "broker" / "control"),
-        "polling_interval": 0.05,
+        "polling_interval": 0.25,
     }
 else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}

@@ -108,5 +108,5 @@ class _Scheduler(Beat):
 
 def run_scheduler() -> None:
     # The schedule is kept in memory, so any number of schedulers may run.
-    scheduler = "hydra_console.runtime.scheduling:Scheduler"
+    scheduler = "hydra_console.cli.scheduling:Scheduler"
     _Scheduler(app=app, scheduler=scheduler, quiet=True, max_interval=1).run()

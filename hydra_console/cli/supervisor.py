@@ -18,7 +18,7 @@ from django.db import connections
 logger = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-ROUND_SECONDS = 0.1
+ROUND_SECONDS = 0.5
 GRACE_SECONDS = 5
 RESTART_PAUSE_SECONDS = 1
 
@@ -108,7 +108,7 @@ def _run_child(name: str, job: Callable[[], None], parent: int) -> None:
 def _die_with(parent: int) -> None:
     """A supervisor that was killed outright had no chance to stop anyone."""
     while os.getppid() == parent:
-        time.sleep(0.2)
+        time.sleep(ROUND_SECONDS)
     _kill_family(os.getpid())
 
 

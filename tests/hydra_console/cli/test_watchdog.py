@@ -11,6 +11,7 @@ import pytest
 
 from guardrails.ledger import lock, lock_sqlite
 from guardrails.refusals import SetupError
+from hydra_console.cli.supervisor import ROUND_SECONDS
 from hydra_console.cli.watchdog import Watchdog
 from tests.support.servers import wait_for
 
@@ -24,7 +25,7 @@ def watchdog(tmp_path, monkeypatch):
     with closing(sqlite3.connect(database)) as connection:
         connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE anything (at)")
     monkeypatch.setattr(lock_sqlite, "_database", lambda: database)
-    monkeypatch.setattr(lock, "LONGEST_HOLD", 0.5)  # five rounds
+    monkeypatch.setattr(lock, "LONGEST_HOLD", 5 * ROUND_SECONDS)  # five rounds
     return Watchdog(database)
 
 

@@ -17,10 +17,10 @@ from guardrails.refusals import ConflictError
 from guardrails.rules.autonomy import AutonomyLevel
 from hydra_console.celery import app
 from hydra_console.cli.diagnosis import examine
+from hydra_console.cli.scheduling import Scheduler
 from hydra_console.health import heartbeats, tasks
 from hydra_console.health.clock import ClockWatch
 from hydra_console.integrations.models import Lease
-from hydra_console.runtime.scheduling import Scheduler
 from tests.support.pages import text_of
 
 
