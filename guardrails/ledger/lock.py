@@ -15,6 +15,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 
 from guardrails.ledger import lock_postgres, lock_sqlite
+from guardrails.ledger.batching import open_batch
 from guardrails.ledger.errors import LockBusyError
 from guardrails.ledger.holders import Holder
 from guardrails.ledger.models import Head
@@ -33,6 +34,10 @@ _queue = threading.Lock()
 @contextmanager
 def locked(*, urgent: bool = False) -> Iterator[Head]:
     """A transaction that excludes every other writer. A person's write is `urgent`."""
+    if batch := open_batch.get():
+        with transaction.atomic(savepoint=False):
+            yield batch.head
+        return
     if connection.in_atomic_block:
         with transaction.atomic():
             yield _locked_head()[0]

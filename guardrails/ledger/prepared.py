@@ -1,23 +1,25 @@
 """SQL built once, for the few statements that lie in every agent's path.
 
 Django takes ten times longer to build a simple statement than the database takes to run it.
-Only the text is kept: every call reads the database. It rests on private parts of Django, so
-the import contract names the modules that may use it. Elsewhere, use the ORM as it is.
+Only the text is kept: outside a batch, every call reads the database. It rests on private parts of
+Django, so the import contract names the modules that may use it. Elsewhere, use the ORM as it is.
 """
 
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from inspect import signature
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import AutoField, DateTimeField, Field, Model, QuerySet, UUIDField
+from django.db.models import AutoField, DateTimeField, Model, QuerySet, UUIDField
 from django.db.models.expressions import RawSQL
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+
+from guardrails.ledger.batching import Store, open_batch
 
 Row = TypeVar("Row", bound=Model)
 
@@ -39,6 +41,12 @@ class Prepared(Generic[Row]):
         self.build = build
 
     def __call__(self, *arguments: str | int) -> list[Row]:
+        if batch := open_batch.get():
+            sql = self._compiled[1]
+            return batch.once(sql, (self, arguments), partial(self._read, arguments))
+        return self._read(arguments)
+
+    def _read(self, arguments: tuple[str | int, ...]) -> list[Row]:
         compiler, sql, parameters, converters, populators = self._compiled
         values = [arguments[each.position] if type(each) is _Slot else each for each in parameters]
         records = fetch(sql, values)
@@ -80,19 +88,16 @@ def fetch(sql: str, values: Any) -> list[Any]:
 
 def insert(model: type[Model], rows: Sequence[Any]) -> None:
     """Store new rows: instances, or lighter objects that have the same attributes."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    fields, beginning, one_row = _insertion(model)
-    for start in range(0, len(rows), ROWS_PER_INSERT):
-        some = rows[start : start + ROWS_PER_INSERT]
-        values: list[Any] = [None] * (len(some) * len(fields))
-        for position, field in enumerate(fields):
-            column = list(map(attrgetter(field.attname), some))
-            if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField):
-                stored = {each: field.get_db_prep_save(each, connection) for each in set(column)}
-                column = [stored[each] for each in column]
-            values[position :: len(fields)] = column
-        with connection.cursor() as cursor:
-            cursor.execute(beginning + ",".join([one_row] * len(some)), values)
+    connection, table = connections[DEFAULT_DB_ALIAS], _table(model)
+    width = len(table.inserted)
+    values: list[Any] = [None] * (len(rows) * width)
+    for position, field in enumerate(table.inserted):
+        column = list(map(attrgetter(field.attname), rows))
+        if field in table.converted:
+            stored = {each: field.get_db_prep_save(each, connection) for each in set(column)}
+            column = [stored[each] for each in column]
+        values[position::width] = column
+    table.write(table.insert, values)
 
 
 def insert_one(row: Row) -> Row:
@@ -104,26 +109,46 @@ def insert_one(row: Row) -> Row:
 
 def update(row: Model) -> None:
     """As `row.save()`, for a row that is stored already."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    fields, sql = _updating(type(row))
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
+    connection, table = connections[DEFAULT_DB_ALIAS], _table(type(row))
+    values = [f.get_db_prep_save(getattr(row, f.attname), connection) for f in table.updated]
+    table.write(table.update, [values])
 
 
-@cache
-def _updating(model: type[Model]) -> tuple[list[Field[Any, Any]], str]:
-    quote, key = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta.pk
-    fields = [field for field in model._meta.fields if field is not key]
-    *changes, where = (f"{quote(str(field.column))} = %s" for field in (*fields, key))
-    sql = f"UPDATE {quote(model._meta.db_table)} SET {','.join(changes)} WHERE {where}"
-    return [*fields, key], sql
+class _Table:
+    def __init__(self, model: type[Model]) -> None:
+        quote, meta = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
+        self.name = quote(meta.db_table)
+        self.inserted = [field for field in meta.fields if not isinstance(field, AutoField)]
+        self.converted = {
+            field
+            for field in self.inserted
+            if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField)
+        }
+        self.updated = [*(field for field in meta.fields if field is not meta.pk), meta.pk]
+        self._into = f"{self.name} ({','.join(quote(str(f.column)) for f in self.inserted)})"
+        *changes, where = (f"{quote(str(field.column))} = %s" for field in self.updated)
+        self._update = f"UPDATE {self.name} SET {','.join(changes)} WHERE {where}"
+
+    def write(self, store: Store, values: list[Any]) -> None:
+        if batch := open_batch.get():
+            batch.hold_back(self.name, store, values)
+        else:
+            store(values)
+
+    def insert(self, values: list[Any]) -> None:
+        width = len(self.inserted)
+        one_row = f"({','.join(['%s'] * width)})"
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            for start in range(0, len(values), ROWS_PER_INSERT * width):
+                some = values[start : start + ROWS_PER_INSERT * width]
+                rows = ",".join([one_row] * (len(some) // width))
+                cursor.execute(f"INSERT INTO {self._into} VALUES {rows}", some)
+
+    def update(self, rows: list[list[Any]]) -> None:
+        """Each row's values end with its key. Of several for one key, only the last matters."""
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            for values in {values[-1]: values for values in rows}.values():
+                cursor.execute(self._update, values)
 
 
-@cache
-def _insertion(model: type[Model]) -> tuple[list[Field[Any, Any]], str, str]:
-    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
-    fields = [field for field in model._meta.fields if not isinstance(field, AutoField)]
-    columns = ",".join(quote(str(field.column)) for field in fields)
-    beginning = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES "
-    return fields, beginning, f"({','.join(['%s'] * len(fields))})"
+_table = cache(_Table)

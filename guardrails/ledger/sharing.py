@@ -5,12 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from django.db import Error
+from django.db import Error, transaction
+from django.db.transaction import TransactionManagementError
 
+from guardrails.ledger.batching import batched
 from guardrails.ledger.lock import locked
+from guardrails.ledger.models import Head
 
 Result = TypeVar("Result")
-Batch = list[tuple[Callable[[], Any], Future[Any]]]
+Waiting = list[tuple[Callable[[], Any], Future[Any]]]
 
 
 class SharedCommit:
@@ -18,10 +21,11 @@ class SharedCommit:
 
     No caller hears of its outcome before the commit. An error of the database undoes them all,
     and every caller gets it. Any other undoes only its own write, and is its own caller's alone.
+    A write may be undone and run again, so it must do nothing outside the database.
     """
 
     def __init__(self) -> None:
-        self.waiting: Batch = []
+        self.waiting: Waiting = []
         self.changed = threading.Condition()
         self.busy = False
 
@@ -41,10 +45,11 @@ class SharedCommit:
                     self.changed.notify_all()
         return outcome.result()
 
-    def _commit(self, batch: Batch) -> None:
+    def _commit(self, batch: Waiting) -> None:
         try:
-            with locked():
-                results = [_attempt(write) for write, _ in batch]
+            writes = [write for write, _ in batch]
+            with locked() as head:
+                results = _together(writes, head) or list(map(_attempt, writes))
         except Exception as error:
             results = [error] * len(batch)
         for (_, outcome), result in zip(batch, results, strict=True):
@@ -52,6 +57,18 @@ class SharedCommit:
                 outcome.set_exception(result)
             else:
                 outcome.set_result(result)
+
+
+def _together(writes: list[Callable[[], Any]], head: Head) -> list[Any] | None:
+    """The quick way, for when none fails. If one does, all are undone, and this returns None."""
+    try:
+        with transaction.atomic(), batched(head):
+            results = [write() for write in writes]
+            return None if transaction.get_rollback() else results
+    except Exception as error:
+        if isinstance(error, Error) and not isinstance(error, TransactionManagementError):
+            raise
+        return None
 
 
 def _attempt(write: Callable[[], Result]) -> Result | Exception:

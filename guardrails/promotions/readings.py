@@ -6,12 +6,14 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from guardrails.accounts.models import Actor, Agent
-from guardrails.ledger.prepared import insert, update
+from guardrails.ledger.prepared import Prepared, insert, update
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import alarms, events
 from guardrails.promotions.champions import degraded_readings, restore, rollback_obstacle
-from guardrails.promotions.models import GovernedModel, Reading
+from guardrails.promotions.models import Alarm, GovernedModel, Reading
 from guardrails.promotions.operations import REPORT_READINGS
 from guardrails.promotions.queries import reporters
 from guardrails.refusals import ConflictError, InvalidError, LimitError
@@ -46,7 +48,7 @@ class Tally:
 def report_readings(*, model: GovernedModel, reports: Sequence[Report], actor: Actor) -> Tally:
     """Take a batch in the order given: all of it or, if any reading is bad, none."""
     with REPORT_READINGS.writing(actor, model) as record:
-        model.refresh_from_db()
+        vars(model).update(vars(_afresh(model.pk)[0]))  # as refresh_from_db, in one quick query
         reporters(model).require(actor, f"report readings of {model.name}", agent=model.agent)
         _require_sound(reports, record.now)
         watch = _Watch(model, record.as_system(), reporter=actor)
@@ -68,6 +70,16 @@ def require_batch_size(size: int) -> None:
         raise LimitError(f"A batch may hold {LARGEST_BATCH:,} readings at most, not {size:,}.")
     if size == 0:
         raise InvalidError("The batch holds no reading.")
+
+
+@Prepared
+def open_alarms(model_id: int) -> QuerySet[Alarm]:
+    return Alarm.objects.filter(model=model_id, cleared_at=None)
+
+
+@Prepared
+def _afresh(pk: int) -> QuerySet[GovernedModel]:
+    return GovernedModel.objects.select_related("agent", "current_reign").filter(pk=pk).order_by()
 
 
 def _require_sound(reports: Sequence[Report], now: datetime) -> None:
@@ -150,8 +162,9 @@ class _Watch:
         model.trigger, model.listening_since = self.trigger, self.record.now
         update(model)
         degraded = model.recent_readings.count("1")
-        ended = [alarms.OFTEN_DEGRADED] if degraded <= RECENT // 4 else []
-        alarms.clear_alarms(model, [alarms.NO_DATA, *ended], self.record)
+        if open_alarms(model.pk):
+            ended = [alarms.OFTEN_DEGRADED] if degraded <= RECENT // 4 else []
+            alarms.clear_alarms(model, [alarms.NO_DATA, *ended], self.record)
         if self.fired:
             return self._roll_back()
         if len(model.recent_readings) == RECENT and degraded >= RECENT // 2:

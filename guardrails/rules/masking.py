@@ -48,7 +48,7 @@ def masked(text: str) -> str:
         # The last word goes too: half a credential might not look like one.
         text = (text[:LONGEST_READ].rpartition(" ")[0] or text[: LONGEST_READ // 2]) + "…"
     for pattern in _CREDENTIALS:
-        text = pattern.sub(rf"\1{MASK}", text)
+        text = pattern.sub(lambda found: found[1] + MASK, text)
     return text
 
 

@@ -1,10 +1,12 @@
 """Answers that are rendered once, and sent again while the rows behind them stay the same.
 
 Agents poll for a decision or a champion, and building the answer costs far more than reading it.
-This is no cache of the database: each request still reads every row, the caller's key among them.
+This is no cache of the database: every row, the caller's key among them, is read again after each
+request has come.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -21,7 +23,10 @@ from hydra_console.api.authentication import KeyThrottle
 from hydra_console.api.endpoints import Route
 from hydra_console.api.waiting import AWAITED
 
-ASKED_BY = ("QUERY_STRING", "HTTP_AUTHORIZATION")
+Asked = tuple[str, str]
+
+# In a request's META: the kept answers whose rows have been read since that request came.
+CONFIRMED = "hydra.confirmed"
 MOST_KEPT = 4000
 LARGEST_KEPT = 4096  # bytes
 
@@ -57,14 +62,25 @@ class _Kept:
     reads: _Reads
     awaited: object
 
-    def is_true(self) -> bool:
-        try:
-            return (self.until is None or timezone.now() < self.until) and self.reads.unchanged()
-        except Error:
-            return False  # the route will meet it too, and say so
+    def is_true(self, confirmed: set[object]) -> bool:
+        with suppress(Error):  # the route will meet it too, and say so
+            if self.reads not in confirmed and self.reads.unchanged():
+                confirmed.add(self.reads)
+        return self.reads in confirmed and (self.until is None or timezone.now() < self.until)
 
 
-_kept: dict[tuple[str, str], _Kept] = {}
+_kept: dict[Asked, _Kept] = {}
+
+
+def answered_before(environ: Mapping[str, Any]) -> Asked | None:
+    """What a request asks, if an answer to that is kept."""
+    is_kept = environ["REQUEST_METHOD"] == "GET" and (asked := _asked(environ)) in _kept
+    return asked if is_kept else None
+
+
+def _asked(environ: Mapping[str, Any]) -> Asked:
+    query, caller = environ.get("QUERY_STRING", ""), environ.get("HTTP_AUTHORIZATION", "")
+    return environ["PATH_INFO"], hashed(f"{query} {caller}")
 
 
 class Polled(Route):
@@ -78,9 +94,8 @@ class Polled(Route):
     def dispatch(self, request: HttpRequest, *args: Any, **path: Any) -> HttpResponseBase:
         if request.method != "GET":
             return super().dispatch(request, *args, **path)
-        query, caller = (request.META.get(each, "") for each in ASKED_BY)
-        asked = request.path_info, hashed(f"{query} {caller}")
-        if (kept := _kept.get(asked)) and kept.is_true() and KeyThrottle.admits(kept.key):
+        asked, confirmed = _asked(request.META), request.META.pop(CONFIRMED, set())
+        if (kept := _kept.get(asked)) and kept.is_true(confirmed) and KeyThrottle.admits(kept.key):
             if kept.awaited:
                 request.META[AWAITED] = kept.awaited
             return HttpResponse(kept.content, headers=kept.headers)

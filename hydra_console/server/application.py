@@ -7,9 +7,9 @@ from wsgiref.types import WSGIEnvironment
 from guardrails.refusals import RefusalError
 from hydra_console.api.waiting import AWAITED
 from hydra_console.runtime import bodies
-from hydra_console.server import callers, lanes
+from hydra_console.server import callers, gathering, lanes
 from hydra_console.server.receiving import Body
-from hydra_console.server.sending import Reply, send
+from hydra_console.server.sending import send
 from hydra_console.server.waiting import decisions
 from hydra_console.wsgi import believe_proxies
 
@@ -59,7 +59,7 @@ async def _answer(
         body.file.seek(0)
         environ["wsgi.input"] = body.file
         environ["CONTENT_LENGTH"] = "0" if bodies.REFUSAL in environ else str(body.size)
-        reply = await lane.run(Reply.to, environ)
+        reply = await gathering.reply_to(environ, lane)
         waits = AWAITED in environ and decisions.has_room and not body.size
         if not waits and reply.rest is None:
             await send(reply, protocol, lane)
@@ -67,7 +67,7 @@ async def _answer(
     if waits:
         await decisions.wait_for(*environ[AWAITED])
         async with place:
-            reply = await lane.run(Reply.to, environ)
+            reply = await gathering.reply_to(environ, lane)
     await send(reply, protocol, lane)
 
 

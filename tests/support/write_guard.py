@@ -3,11 +3,13 @@
 import re
 import sys
 from pathlib import Path
+from traceback import walk_stack
 
 import pytest
 from django.apps import apps
 from django.db import connection
 
+from guardrails.ledger.batching import Batch
 from guardrails.ledger.writing import is_writing
 
 ROOT = Path(__file__).parents[2]
@@ -17,8 +19,13 @@ WRITE = re.compile(r'\s*(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM) "?(\w+)',
 
 
 def written_by_product():
-    """A test that tampers on purpose is nearer to the query than any frame of the product."""
+    """A test that tampers on purpose is nearer to the query than any frame of the product.
+
+    A batch stores later what was written inside `writing`.
+    """
     frame = sys._getframe(2)
+    if any(each.f_code is Batch.store.__code__ for each, _ in walk_stack(frame)):
+        return False
     while frame and not frame.f_code.co_filename.startswith((TESTS, *PRODUCT)):
         frame = frame.f_back
     return bool(frame) and frame.f_code.co_filename.startswith(PRODUCT)

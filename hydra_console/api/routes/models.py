@@ -15,6 +15,7 @@ from guardrails.promotions import alarms, champions, queries, registry
 from guardrails.promotions.models import Alarm, GovernedModel, Reign
 from guardrails.promotions.operations import ACKNOWLEDGE_ALARM, REGISTER_MODEL, ROLL_BACK
 from guardrails.promotions.policy import ModelPolicy
+from guardrails.promotions.readings import open_alarms
 from guardrails.rules.numbers import Direction
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import (
@@ -133,15 +134,10 @@ def _model_named(name: str) -> QuerySet[GovernedModel]:
     return GovernedModel.objects.select_related(*related).filter(name=name).order_by()
 
 
-@Prepared
-def _open_alarms(model_id: int) -> QuerySet[Alarm]:
-    return Alarm.objects.filter(model=model_id, cleared_at=None)
-
-
 class ModelRoute(Route):
     def named(self, name: str) -> GovernedModel:
         for model in [] if "\0" in name else _model_named(name):
-            model.open_alarms = _open_alarms(model.pk)  # type: ignore[attr-defined]
+            model.open_alarms = open_alarms(model.pk)  # type: ignore[attr-defined]
             return model
         raise Http404(f"There is no model {name!r:.80}.")
 

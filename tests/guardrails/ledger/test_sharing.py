@@ -2,16 +2,23 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import pytest
 from django.db import OperationalError, connection
 from django.http import Http404
+from django.test.utils import CaptureQueriesContext
 
+from guardrails.autonomy import gate, levels
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event
 from guardrails.ledger.sharing import SharedCommit
 from guardrails.ledger.writing import writing
 from guardrails.refusals import ConflictError
+from guardrails.rules.autonomy import AutonomyLevel
+from guardrails.verification.examination import examine
+from tests.support.rulebooks import REFUNDS, card
 from tests.support.servers import wait_for
 
 
@@ -83,3 +90,56 @@ def test_after_a_fault_of_the_database_nobody_hears_of_success(in_one_batch):
 
     assert in_one_batch(recording("test_a"), recording("test_b", fault)) == [fault, fault]
     assert recorded() == []
+
+
+def asking(agent, amount):
+    return lambda: gate.ask(action="refund", details=card(amount), actor=agent).answer
+
+
+def test_each_ask_sees_what_those_before_it_spent(in_one_batch, agent, follow):
+    follow(REFUNDS)
+
+    answers = in_one_batch(*[asking(agent, 40)] * 3, asking(agent, 20))
+
+    assert answers == ["allowed", "allowed", "pending", "allowed"]
+    assert examine().faults == []
+
+
+def test_each_ask_sees_a_change_that_was_made_before_it(in_one_batch, agent, admin, follow):
+    follow(REFUNDS)
+    lock_down = partial(
+        levels.override_level,
+        agent=agent,
+        level=AutonomyLevel.LOCKDOWN,
+        reason="A drill.",
+        actor=admin,
+    )
+
+    before, _, after = in_one_batch(asking(agent, 1), lock_down, asking(agent, 1))
+
+    assert (before, after) == ("allowed", "denied")
+
+
+def test_a_write_reads_the_events_of_those_before_it(in_one_batch):
+    assert in_one_batch(recording("test_a"), recorded) == ["test_a", ["test_a"]]
+
+
+@pytest.mark.parametrize("is_last", [True, False])
+def test_a_write_that_hides_its_failure_is_still_undone_alone(in_one_batch, is_last):
+    def hiding():
+        with suppress(ConflictError):
+            recording("test_b", ConflictError("No."))()
+
+    writes = [recording("test_a"), hiding] if is_last else [hiding, recording("test_a")]
+
+    assert set(in_one_batch(*writes)) == {"test_a", None}
+    assert recorded() == ["test_a"]
+
+
+def test_ten_asks_take_as_many_statements_as_one(in_one_batch, agent):
+    def statements(asks):
+        with CaptureQueriesContext(connection) as run:
+            in_one_batch(*[lambda: gate.ask(action="observe", actor=agent)] * asks)
+        return len(run)
+
+    assert statements(10) == statements(1)
