@@ -29,6 +29,8 @@ from tests.support.console import Console
 
 PEER = "MLflow"
 BATCH = 1000
+SETTLING_SECONDS = 65  # until MLflow's workers have all started, and the console's scheduler rests
+IDLE_SECONDS = 80
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 READ, DECIDE, REPORT = "read a champion", "gate decision", f"batch of {BATCH:,} readings"
 RULEBOOK = """
@@ -61,27 +63,33 @@ class Subject:
 
 
 @contextmanager
-def console(folder: Path, *, postgresql: bool) -> Iterator[Subject]:
+def console(folder: Path, *, postgresql: bool, agents: int = 1) -> Iterator[Subject]:
     server = Console(folder)
-    server.env["HYDRA_RATE_LIMIT"] = "0"  # one key stands for many agents
+    server.env["HYDRA_RATE_LIMIT"] = "0"
     try:
         (server.use_production_stack() if postgresql else server).start()
-        key = ok(server.admin.post("agents", name="trainer"))["key"]
-        ok(server.admin.post("models", name="m", agent="trainer", champion="v1", baseline=0.9))
         ok(server.admin.post("rulebooks", name="refunds", text=RULEBOOK))
-        ok(server.admin.post("agents/trainer/rulebook", rulebook="refunds"))
-        read = load.request("/api/v1/models/m", token=key)
         batch = [{"value": value} for value in VALUES]
-        report = load.request("/api/v1/models/m/readings", body=batch, token=key)
+        keys, reads, reports = [], [], []
+        for name in (f"n{number}" for number in range(agents)):
+            keys.append(key := ok(server.admin.post("agents", name=name))["key"])
+            ok(server.admin.post("models", name=name, agent=name, champion="v1", baseline=0.9))
+            ok(server.admin.post(f"agents/{name}/rulebook", rulebook="refunds"))
+            reads.append(load.request(f"/api/v1/models/{name}", token=key))
+            reports.append(load.request(f"/api/v1/models/{name}/readings", body=batch, token=key))
 
         def decide(number: int) -> bytes:
             body = {
                 "action": "refund",
                 "details": {"order": number, "amount": 20, "method": "card"},
             }
-            return load.request("/api/v1/actions", body=body, token=key)
+            return load.request("/api/v1/actions", body=body, token=keys[number % agents])
 
-        requests = {READ: lambda _: read, DECIDE: decide, REPORT: lambda _: report}
+        requests = {
+            READ: lambda number: reads[number % agents],
+            DECIDE: decide,
+            REPORT: lambda number: reports[number % agents],
+        }
         yield Subject(server.port, server.process.pid, requests)
     finally:
         server.close()
@@ -111,7 +119,6 @@ def mlflow(program: str, folder: Path) -> Iterator[Subject]:
 
     try:
         servers.wait_for(answers, 300)
-        time.sleep(45)  # its other workers are still starting
         post("registered-models/create", name="m")
         for _ in range(2):
             post("model-versions/create", name="m", source="s3://bucket/model")
@@ -172,13 +179,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mlflow", help="the program, in an environment of its own")
     parser.add_argument("--postgresql", action="store_true", help="measure on that stack too")
+    parser.add_argument("--agents", type=int, default=1, help="that take turns to call")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=4)
     options = parser.parse_args()
 
-    starters = {"SQLite": partial(console, postgresql=False)}
+    starters = {"SQLite": partial(console, postgresql=False, agents=options.agents)}
     if options.postgresql:
-        starters["PostgreSQL"] = partial(console, postgresql=True)
+        starters["PostgreSQL"] = partial(console, postgresql=True, agents=options.agents)
     if options.mlflow:
         starters[PEER] = partial(mlflow, options.mlflow)
     with ExitStack() as running:
@@ -187,10 +195,10 @@ def main() -> None:
             folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
             subject = subjects[name] = running.enter_context(start(folder))
             running.callback(subject.signal, signal.SIGCONT)
-            time.sleep(5)  # for the last of its start
+            time.sleep(SETTLING_SECONDS)
             before = sum(subject.processor_seconds().values())
-            time.sleep(20)
-            idle = (sum(subject.processor_seconds().values()) - before) / 20
+            time.sleep(IDLE_SECONDS)
+            idle = (sum(subject.processor_seconds().values()) - before) / IDLE_SECONDS
             print(f"{name}: idle, {idle:.1%} of a core", flush=True)
             subject.signal(signal.SIGSTOP)
         for job in (READ, DECIDE, REPORT):

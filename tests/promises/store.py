@@ -17,6 +17,7 @@ LISTS = [
     *["actions", "agenda", "agents", "agents/coder/overrides", "approvals", "integrity/alerts"],
     *["integrity/checks", "keys", "models/digits/champions", "models/digits/evaluations"],
     *["models/digits/readings", "monitors", "people", "projects", "runs"],
+    *["grants", "rulebooks", "teams"],
 ]
 # These follow the clock or the console's address.
 NOT_STORED = {"allowed_actions", "effective_level", "overdue", "url"}
@@ -35,6 +36,14 @@ def play(console):
     wait_for(lambda: rows("approvals", status="pending", kind="seal"), 300)
     for approval in rows("approvals", status="pending"):
         ok(console.admin.post(f"approvals/{approval['id']}/approve", digest=approval["digest"]))
+    key = ok(console.admin.post("agents", name="payroll"))["key"]
+    ok(console.admin.post("teams", name="finance", members=["admin"]))
+    ok(console.admin.post("agents/payroll/team", team="finance"))
+    asked = ok(console.api(key).post("actions", action="promote", details={"sum": 9}))
+    digest = ok(console.admin.get(f"approvals/{asked['approval']}"))["digest"]
+    grant = {"scope": "same", "seconds": 3600, "uses": 1}
+    ok(console.admin.post(f"approvals/{asked['approval']}/approve", digest=digest, grant=grant))
+    ok(console.api(key).post("actions", action="promote", details={"sum": 9}))
     wait_for(lambda: rows("runs")[0]["status"] == "completed")
     for item in rows("agenda"):
         vote = {"choice": "dismiss", "rationale": "Déjà réglé. 已处理。"}

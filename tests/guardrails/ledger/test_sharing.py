@@ -127,8 +127,9 @@ def test_a_write_reads_the_events_of_those_before_it(in_one_batch):
 @pytest.mark.parametrize("is_last", [True, False])
 def test_a_write_that_hides_its_failure_is_still_undone_alone(in_one_batch, is_last):
     def hiding():
-        with suppress(ConflictError):
-            recording("test_b", ConflictError("No."))()
+        with suppress(ConflictError), writing(SYSTEM) as record:
+            record("test_b", SYSTEM)
+            raise ConflictError(f"No, after {recorded()}.")
 
     writes = [recording("test_a"), hiding] if is_last else [hiding, recording("test_a")]
 
