@@ -43,6 +43,7 @@ class ToolCall:
         self._offers = {"amendable": True} if amendable else {}
         self.amended = False
         self.comments: list[str] = []  # of the approvers
+        self.left_waiting = ""  # the request that was still open when the time ran out
 
     def obtain(
         self, questions: Sequence[Question], wait: float
@@ -88,6 +89,12 @@ class ToolCall:
             with contextlib.suppress(HydraError):
                 self._http.post(f"approvals/{answer['approval']}/withdraw", {})
 
+    def refuse_if_rejected(self, approval: str) -> None:
+        """For a request that an earlier try left waiting. Asking anew would lose its reason."""
+        request = self._http.get(f"approvals/{approval}").body
+        if request.get("status") == "rejected":
+            raise _ended(request)
+
     def _await_approval(self, approval: str, deadline: float) -> Generator[float, None, None]:
         from hydra_client.waiting import poll  # slow to import, and most calls never wait
 
@@ -101,13 +108,13 @@ class ToolCall:
         try:
             yield from poll(fetch, during={"pending"}, timeout=left, hold=LONGEST_HOLD)
         except StillWaitingError:
+            self.left_waiting = approval
             raise StillWaitingError(
                 f"This call is still waiting for a person at {seen.get('url')}: make the same call "
                 "again to go on waiting. Do not try to get the same result in another way."
             ) from None
-        if (status := seen.get("status")) != "approved":
-            reason = seen.get("reason")
-            raise DeniedError(f"The request is {status}" + (f": {reason}" if reason else "."))
+        if seen.get("status") != "approved":
+            raise _ended(seen)
 
     def _claim(self, answer: dict[str, Any], question: Question) -> dict[str, Any]:
         claimed = self._post(f"actions/{answer['id']}/claim", {"details": question.details})
@@ -122,3 +129,8 @@ class ToolCall:
         same_call = json.dumps([self._session, self._call_id, route, body], sort_keys=True)
         key = hashlib.sha256(same_call.encode()).hexdigest() if self._call_id else ""
         return self._http.post(route, body, key=key).body
+
+
+def _ended(request: dict[str, Any]) -> DeniedError:
+    status, reason = request.get("status"), request.get("reason")
+    return DeniedError(f"The request is {status}" + (f": {reason}" if reason else "."))

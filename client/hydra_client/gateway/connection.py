@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hydra_client.errors import HydraError
+from hydra_client.errors import HydraError, UsageError
 from hydra_client.gateway import messages
 from hydra_client.gateway.gating import Gate
 from hydra_client.gateway.messages import Deliver, Json, is_id, meta, part
@@ -85,11 +86,14 @@ class Connection:
             if self._ending:
                 answer = messages.error(request["id"], self._ending)
             elif request["method"] == messages.CALL:
+                params = request["params"]
+                _require_distinct(part(params, "arguments"), self._schemas.get(params["name"]))
                 answer = await self._gate.call(
                     request, console, lambda permitted: self._forward(permitted, deliver)
                 )
             else:
                 answer = await self._forward(request, deliver)
+                self._gate.add_task_notes(request, answer)
         except HydraError as cause:
             answer = messages.refusal(request, cause)
         except asyncio.CancelledError:
@@ -138,3 +142,15 @@ class Connection:
         for tool in tools if isinstance(tools, list) else ():
             if isinstance(tool, dict):
                 self._schemas[str(tool.get("name"))] = tool.get("inputSchema")
+
+
+def _require_distinct(arguments: Json, schema: Any) -> None:
+    """A server that ignores letter case would take `Amount` for the `amount` that was judged."""
+    declared = part(schema, "properties")
+    spellings = Counter(name.casefold() for name in arguments.keys() | declared.keys())
+    for name in arguments:
+        if name not in declared and spellings[name.casefold()] > 1:
+            raise UsageError(
+                f"The argument {name!r:.80} differs from another only in letter case. "
+                "Spell each as the tool's schema does."
+            )

@@ -5,7 +5,9 @@ import contextlib
 import json
 import uuid
 from collections.abc import Awaitable, Callable
+from typing import Any
 
+from hydra_client.errors import StillWaitingError
 from hydra_client.gateway.messages import Json, part
 from hydra_client.sessions import Question, ToolCall
 from hydra_client.transport import Transport
@@ -21,6 +23,8 @@ class Gate:
         self._server, self._session, self._wait = server, session, wait
         # Calls that the server answered with `input_required`: how each would go on, and its id.
         self._unfinished: list[tuple[str, str]] = []
+        self._left_waiting: dict[str, str] = {}  # by call, the request that its last try left open
+        self._task_notes: dict[str, list[str]] = {}  # by a task's id, for when its result is read
 
     async def call(
         self, request: Json, console: Transport, forward: Callable[[Json], Awaitable[Json]]
@@ -30,14 +34,7 @@ class Gate:
         # Given the same id, the console repeats its yes without asking anyone, if it still holds.
         call_id = self._take_unfinished(params) or uuid.uuid4().hex
         call = ToolCall(console, self._session, call_id=call_id, amendable=True)
-        question = Question(f"mcp.{self._server}.{params['name']}", part(params, "arguments"))
-        steps = call.obtain([question], self._wait)
-        try:
-            [approved] = await finish_async(steps)
-        except asyncio.CancelledError:
-            with contextlib.suppress(ValueError):  # Cancelled twice, a thread may still be in it.
-                await asyncio.to_thread(steps.close)  # which withdraws the request
-            raise
+        approved = await self._obtain(call, params)
 
         notes = [f"The approver said: {comment}" for comment in call.comments]
         if call.amended:
@@ -45,13 +42,42 @@ class Gate:
             changed = json.dumps(approved, ensure_ascii=False)
             notes.insert(0, f"An approver changed the arguments. The tool ran with: {changed}")
         answer = await forward(request)
-        result = part(answer, "result")
+        result, error = part(answer, "result"), part(answer, "error")
         if result.get("resultType") == "input_required":
             self._unfinished.append((_next_leg(params, result.get("requestState")), call_id))
             del self._unfinished[:-MOST_UNFINISHED]
-        elif isinstance(result.get("content"), list):
-            result["content"] += [{"type": "text", "text": note} for note in notes]
+        elif notes and error:
+            error["message"] = " ".join([str(error.get("message", "")), *notes])
+        elif notes and (task := (part(result, "task") or result).get("taskId")):
+            _remember(self._task_notes, str(task), notes)
+        else:
+            _add_notes(result, notes)
         return answer
+
+    def add_task_notes(self, request: Json, answer: Json) -> None:
+        """A call that became a task gives its result in the answer to a later request."""
+        notes = self._task_notes.get(str(part(request, "params").get("taskId")), [])
+        if request["method"] == "tasks/result":
+            _add_notes(part(answer, "result"), notes)
+        elif request["method"] == "tasks/get":
+            _add_notes(part(answer, "result", "result"), notes)
+
+    async def _obtain(self, call: ToolCall, params: Json) -> Json:
+        """The arguments that may be used."""
+        if self._left_waiting and (earlier := self._left_waiting.pop(_next_leg(params, None), "")):
+            await asyncio.to_thread(call.refuse_if_rejected, earlier)
+        question = Question(f"mcp.{self._server}.{params['name']}", part(params, "arguments"))
+        steps = call.obtain([question], self._wait)
+        try:
+            [approved] = await finish_async(steps)
+        except StillWaitingError:
+            _remember(self._left_waiting, _next_leg(params, None), call.left_waiting)
+            raise
+        except asyncio.CancelledError:
+            with contextlib.suppress(ValueError):  # Cancelled twice, a thread may still be in it.
+                await asyncio.to_thread(steps.close)  # which withdraws the request
+            raise
+        return approved
 
     def _take_unfinished(self, params: Json) -> str | None:
         if not params.keys() & {"inputResponses", "requestState"}:
@@ -65,3 +91,14 @@ class Gate:
 
 def _next_leg(params: Json, state: object) -> str:
     return json.dumps([params["name"], part(params, "arguments"), state], sort_keys=True)
+
+
+def _add_notes(result: Json, notes: list[str]) -> None:
+    if isinstance(result.get("content"), list):
+        result["content"] += [{"type": "text", "text": note} for note in notes]
+
+
+def _remember(memory: dict[str, Any], key: str, value: object) -> None:
+    memory[key] = value
+    if len(memory) > MOST_UNFINISHED:
+        del memory[next(iter(memory))]

@@ -51,16 +51,23 @@ def _fault(message: Any) -> str | None:
     params = message.get("params")
     if not isinstance(message.get("method", ""), str) or not isinstance(params, dict | None):
         return "`method` must be a text, and `params` an object."
-    if message.get("method") != CALL:
-        return None
-    params = params or {}
+    if "params" in message and "method" not in message:
+        return "An answer has no `params`."
+    return _call_fault(message) if message.get("method", "").strip().casefold() == CALL else None
+
+
+def _call_fault(message: Json) -> str | None:
+    params = message.get("params") or {}
     named = {key for key in params if key.casefold() in ("name", "arguments")}
-    if "id" not in message or named - {"name", "arguments"}:
-        return "A tool call must have an id, and spell `name` and `arguments` in lower case."
+    if "id" not in message or message["method"] != CALL or named - {"name", "arguments"}:
+        return f"A tool call must have an id, and spell `{CALL}`, `name` and `arguments` just so."
     if not isinstance(params.get("name"), str) or not isinstance(
         params.get("arguments"), dict | None
     ):
         return "A tool's `name` must be a text, and its `arguments` an object."
+    # The console trims an action's name, so it would judge another tool than the server runs.
+    if not params["name"] or params["name"] != params["name"].strip():
+        return "A tool's `name` must not be empty, nor begin or end with a space."
     return None
 
 

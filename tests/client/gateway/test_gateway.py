@@ -161,6 +161,76 @@ async def test_a_request_stays_open_and_one_approval_covers_both_legs(remote, ov
     assert (len(agent.approvals()), remote.ran) == (1, ["refund A"])
 
 
+def test_a_rejection_between_two_tries_reaches_the_model_and_asks_nobody_again(
+    remote, listen, agent
+):
+    url = listen("--wait", "0", *remote.options)
+
+    def call(order="A"):
+        return stateless_call(url, agent.key, "refund_in_two_legs", {"order": order}).text
+
+    assert "still waiting" in call()
+    agent.reject("Too much.")
+    assert "still waiting" in call("B")
+    assert "The request is rejected: Too much." in call()
+    assert len(agent.approvals()) == 2
+    assert "still waiting" in call()
+
+
+def test_an_argument_that_a_server_could_take_for_another_is_refused(remote, listen, agent):
+    url = listen(*remote.options)
+
+    def call(**arguments):
+        return stateless_call(url, agent.key, "history", arguments).text
+
+    assert "only in letter case" in call(text="fine", Text="secret")
+    listing = {"mcp_protocol_version": NEWER, "mcp_method": "tools/list"}
+    post(url, agent.key, message("tools/list", _meta=STATELESS), **listing)
+    assert "only in letter case" in stateless_call(url, agent.key, "meet", {"TEXT": "a"}).text
+    assert agent.actions() == []
+
+
+# Makes a task of each call but one, which fails.
+TASKS = """
+import json, sys
+done = {"content": [{"type": "text", "text": "Done."}]}
+answers = {
+    "refund": {"result": {"task": {"taskId": "older"}}},
+    "refund_later": {"result": {"resultType": "task", "taskId": "newer"}},
+    "refund_badly": {"error": {"code": -32602, "message": "No such order."}},
+    "tasks/result": {"result": done},
+    "tasks/get": {"result": {"status": "completed", "result": done}},
+    "initialize": {"result": {}},
+}
+for asked in map(json.loads, sys.stdin):
+    answer = answers[asked["params"].get("name", asked["method"])]
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+"""
+
+
+def test_an_amendment_is_told_with_a_tasks_result_and_with_an_error(listen, agent):
+    url = listen("--wait", "0", "--", sys.executable, "-c", TASKS)
+    session = post(url, agent.key, message("initialize", **HELLO)).headers["mcp-session-id"]
+
+    def send(method, **params):
+        return post(url, agent.key, message(method, **params), mcp_session_id=session).text
+
+    def amended(tool):
+        send("tools/call", name=tool, arguments={"order": "A"})
+        asked = agent.waiting()
+        route = f"approvals/{asked['id']}/approve"
+        ok(agent.admin.post(route, digest=asked["digest"], details={"order": "B"}))
+        return send("tools/call", name=tool, arguments={"order": "A"})
+
+    told = "An approver changed the arguments"
+    amended("refund")
+    amended("refund_later")
+    assert told in send("tasks/result", taskId="older")
+    assert told in send("tasks/get", taskId="newer")
+    assert told not in send("tasks/result", taskId="another")
+    assert f"No such order. {told}" in amended("refund_badly")
+
+
 def test_a_second_leg_is_good_once_for_the_same_call_and_not_after_a_stop(remote, listen, agent):
     url = listen("--wait", "0", "--session", "s", *remote.options)
 
@@ -363,6 +433,10 @@ def test_what_could_slip_past_the_gate_is_refused(piped, agent):
         {**call, "result": {}},
         message("tools/call", name="history", Name="refund"),
         message("tools/call", name="history", arguments=["A"]),
+        message("tools/call", name="history "),
+        message("tools/call", name=""),
+        message("Tools/Call ", name="refund"),
+        {"jsonrpc": "2.0", "id": 1, "result": {}, "params": {"_meta": STATELESS}},
     ]
     code, answers = piped(*bad)
 
