@@ -10,6 +10,7 @@ from conclave.operations import (
     BACKDATE_FAILURE,
     RAISE_ALERT,
     REPORT_CHECK,
+    REPORT_DEMOTING_FAILURE,
     REPORT_PASSED_CHECK,
     RESOLVE_ALERT,
 )
@@ -34,6 +35,8 @@ def report_check(
     with REPORT_CHECK.writing(actor, agent) as record:
         if passed:
             REPORT_PASSED_CHECK.require(actor, agent)
+        elif agent and Agent.objects.filter(pk=agent.pk, demote_on_failure=True).exists():
+            REPORT_DEMOTING_FAILURE.require(actor, agent)
         occurred_at = _not_in_the_future(occurred_at, record.now)
         if occurred_at < record.now - CLOCK_SKEW:
             BACKDATE_FAILURE.require(actor, agent)

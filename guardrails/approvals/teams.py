@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from guardrails.accounts.authority import is_outsider
-from guardrails.accounts.models import Actor, Agent, Team
+from guardrails.accounts.models import Actor, Agent, Monitor, Team
 from guardrails.approvals.kinds import kind_of
 from guardrails.approvals.models import Approval, Status
 
@@ -52,6 +52,8 @@ def is_asked(team_ids: Collection[int], approval: Approval) -> bool:
 
 def is_private_from(reader: Actor, agent: Agent, approval: Approval | None) -> bool:
     """Whether teams hide from `reader` something of `agent`'s, for which this is the request."""
+    if isinstance(reader, Monitor):
+        return agent.team_id is not None
     if not is_outsider(reader, agent):
         return False
     return approval is None or not is_asked(reader.team_ids, approval)

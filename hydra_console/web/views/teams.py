@@ -58,7 +58,7 @@ class AddTeam(ServiceForm[None]):
     def perform(self, **fields: Any) -> Done:
         team = services.add_team(**fields, actor=self.actor)
         return Done(
-            f"The team {team} is added. Give it an agent under Access, on that agent's page.",
+            f"The team {team} is added. Give it an agent under Keys, on that agent's page.",
             to=reverse("team", args=[team.name]),
         )
 

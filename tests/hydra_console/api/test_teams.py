@@ -191,6 +191,31 @@ def test_too_few_approvers_is_said_at_once_and_no_longer_than_it_is_true(
     assert len(events("approval.too_few_approvers")) == 2
 
 
+def test_an_outsider_cannot_lower_a_level_by_reporting_a_failure(
+    api, admin, agent, outsider, supervisor, monitor, set_level
+):
+    def report_failure(reporter):
+        sent = {"agent": agent.name, "kind": "lied", "passed": False}
+        status = api(reporter).post("integrity/checks", **sent).status_code
+        return status, ok(api(admin).get("agents/trainer"))["effective_level"]
+
+    set_level("AUTONOMOUS")
+    assert report_failure(outsider) == (201, "AUTONOMOUS")
+    ok(api(admin).post("agents/trainer/policy", demote_on_failure=True))
+
+    assert report_failure(outsider) == (403, "AUTONOMOUS")
+    assert report_failure(supervisor) == (201, "SEMI_AUTO")
+    assert report_failure(monitor) == (201, "SUPERVISED")
+
+
+def test_adding_a_team_names_a_tab_that_the_agents_page_has(browse, admin):
+    pages = browse(admin)
+    said = text_of(pages.post("/settings/teams/-new", {"name": "night"}, follow=True))
+
+    assert "under Keys, on that agent's page" in said
+    assert ">Keys</a>" in pages.get("/agents/trainer").text
+
+
 def test_under_a_halt_people_only_leave(api, admin, change):
     halt(reason="A drill", actor=SHELL)
 

@@ -113,6 +113,15 @@ def test_an_outsider_finds_the_marker_nowhere(
     assert [url for url in (*answers, *lists) if MARKER in body_of(api(outsider).get(url))] == []
 
 
+def test_a_monitor_is_in_no_team_and_reads_no_private_metadata(propose, api, monitor, request):
+    route = f"evaluations/{ok(propose('v2', metadata={'prompt': MARKER}))['id']}"
+    assert ok(api(monitor).get(route))["metadata"] == {"prompt": MARKER}
+
+    request.getfixturevalue("finance")
+
+    assert ok(api(monitor).get(route))["metadata"] is None
+
+
 def test_no_search_replay_or_budget_tells_an_outsider_what_the_details_hold(
     calls, api, browse, outsider, viewer
 ):
