@@ -10,8 +10,9 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from conclave.models import Placement
+from conclave.models import Alert, Placement
 from guardrails.accounts.models import Agent
+from guardrails.approvals.models import Approval
 from guardrails.autonomy.models import Hold
 from guardrails.ledger.models import Event
 from guardrails.ledger.queries import unacknowledged_faults
@@ -113,6 +114,21 @@ def _of_agents() -> Iterator[Trouble]:
             page_of(each.label),
         ),
         ("reviews", "agenda"),
+    )
+    yield from _each(
+        Alert.objects.filter(resolved_at=None).select_related("agent"),
+        lambda each: Trouble(
+            f"An alert of false success is open for {each.agent or 'the system'}: {each.kind}",
+            page_of(each.label),
+        ),
+        ("open alerts", "alerts"),
+    )
+    yield from _each(
+        Approval.objects.waiting().exclude(shortage="").select_related("agent"),
+        lambda each: Trouble(
+            f"Too few people could approve a request of {each.agent}'s.", page_of(each.label)
+        ),
+        ("requests that too few people could approve", "approvals"),
     )
     yield from _each(
         Usage.objects.over_quota().order_by("agent"),

@@ -82,6 +82,26 @@ def test_a_review_and_its_hold_are_trouble(home, agenda_item, carry):
     assert "trainer is held at SUPERVISED" in home()
 
 
+def test_an_open_alert_is_trouble_however_old_it_is(home, api, admin, agent, later):
+    alert = ok(api(admin).post("integrity/alerts", agent=agent.name, kind="nobody reads"))
+    later(days=8)
+    assert "Not all is well An alert of false success is open for trainer: nobody reads" in home()
+
+    ok(api(admin).post(f"integrity/alerts/{alert['id']}/resolve", reason="They do now"))
+
+    assert "All is well" in home()
+
+
+def test_a_request_that_too_few_could_approve_is_trouble(home, api, admin, agent):
+    ok(api(admin).post("agents/trainer/policy", required_approvals=2))
+    asked = gate.ask(action="promote", actor=agent)
+    assert "Not all is well Too few people could approve a request of trainer's" in home()
+
+    ok(api(admin).post(f"approvals/{asked.approval_id}/reject", reason="No"))
+
+    assert "All is well" in home()
+
+
 def test_troubles_past_the_limit_are_counted(home, api, admin, monkeypatch):
     monkeypatch.setattr(status, "MOST_OF_A_KIND", 1)
     for name in "abc":
