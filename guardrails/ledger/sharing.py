@@ -13,7 +13,7 @@ from guardrails.ledger.lock import locked
 from guardrails.ledger.models import Head
 
 Result = TypeVar("Result")
-Waiting = list[tuple[Callable[[], Any], Future[Any]]]
+Batch = list[tuple[Callable[[], Any], Future[Any]]]
 
 
 class SharedCommit:
@@ -25,7 +25,7 @@ class SharedCommit:
     """
 
     def __init__(self) -> None:
-        self.waiting: Waiting = []
+        self.waiting: Batch = []
         self.changed = threading.Condition()
         self.busy = False
 
@@ -45,7 +45,7 @@ class SharedCommit:
                     self.changed.notify_all()
         return outcome.result()
 
-    def _commit(self, batch: Waiting) -> None:
+    def _commit(self, batch: Batch) -> None:
         try:
             writes = [write for write, _ in batch]
             with locked() as head:
