@@ -42,8 +42,12 @@ class Job:
 
 def first_jobs() -> dict[str, Job]:
     """By the last word of each one's address."""
-    install = ("Install the client, from a clone of the console.", "pip install ./client")
-    as_agent = f"HYDRA_URL={shlex.quote(base_url())} HYDRA_TOKEN=$AGENT_KEY"
+    install = (
+        "In a clone of the console, install the client.",
+        "python3 -m venv client/.venv && . client/.venv/bin/activate && pip install ./client",
+    )
+    address = f"HYDRA_URL={shlex.quote(base_url())}"
+    as_admin, as_agent = f"{address} HYDRA_TOKEN=$HYDRA_TOKEN", f"{address} HYDRA_TOKEN=$AGENT_KEY"
     scores = {"candidate_scores": [0.93, 0.95, 0.91, 0.94, 0.96], "champion_scores": [0.9] * 5}
     return {
         "coding-agent": Job(
@@ -51,9 +55,11 @@ def first_jobs() -> dict[str, Job]:
             "Claude Code, Codex and others ask before they delete, deploy or read credentials.",
             [
                 install,
+                ("Register the agent.", _register("coder", "SEMI_AUTO")),
                 (
-                    "Register an agent that follows the ready-made rulebook.",
-                    _register("coder", "SEMI_AUTO", {"name": "coding", "preset": "coding-agent"}),
+                    "Make it follow the ready-made rulebook.",
+                    curl("rulebooks", {"name": "coding", "preset": "coding-agent"})
+                    + f" -o /dev/null -fsS\n{_follow('coder', 'coding')}",
                 ),
                 (
                     "Install the hook where it runs. For another host, write `codex`, `gemini`, "
@@ -70,9 +76,11 @@ def first_jobs() -> dict[str, Job]:
             "Small refunds go through, and larger ones wait for a person.",
             [
                 install,
+                ("Register the agent.", _register("support", "SUPERVISED")),
                 (
-                    "Register an agent that may refund up to 50 by itself.",
-                    _register("support", "SUPERVISED", {"name": "refunds", "text": REFUND_RULES}),
+                    "Give it a rulebook that allows refunds of up to 50.",
+                    f"{as_admin} hydra-client rulebook apply - --name refunds <<'END'\n"
+                    f"{REFUND_RULES}END\n{_follow('support', 'refunds')}",
                 ),
                 (
                     "Guard the tool, and call it twice.",
@@ -107,23 +115,23 @@ def first_jobs() -> dict[str, Job]:
             "Lint and test a change in a sandbox, and catch tests that were made to pass.",
             [
                 (
-                    "In a clone of your project, with the pull request's branch checked out:",
-                    "hydra-console audit . --base origin/main",
+                    "Check out the branch in a Python project whose `.venv` has pytest and its "
+                    "dependencies. In a clone of the console, the command is in `.venv/bin`.",
+                    "hydra-console audit PATH/TO/PROJECT --base origin/main",
                 )
             ],
-            "It prints each failure and concern, and stores nothing in the console. In CI, add "
+            "It prints each failure and concern, and stores nothing in the console. New public "
+            "names need docstrings, unless you add `--gad-rule-off docstrings`. In CI, add "
             "`--format github`, `gitlab` or `sarif`.",
             needs_token=False,
         ),
     }
 
 
-def _register(agent: str, level: str, rulebook: dict[str, str] | None = None) -> str:
-    """Lines that leave the new agent's key in `AGENT_KEY`."""
-    lines = [f"AGENT_KEY=$({curl('agents', {'name': agent, 'level': level})} -sS | {KEEP_KEY})"]
-    if rulebook:
-        lines += [
-            curl("rulebooks", rulebook) + " -o /dev/null -fsS",
-            curl(f"agents/{agent}/rulebook", {"rulebook": rulebook["name"]}),
-        ]
-    return "\n".join(lines)
+def _register(agent: str, level: str) -> str:
+    """A line that leaves the new agent's key in `AGENT_KEY`."""
+    return f"AGENT_KEY=$({curl('agents', {'name': agent, 'level': level})} -sS | {KEEP_KEY})"
+
+
+def _follow(agent: str, rulebook: str) -> str:
+    return curl(f"agents/{agent}/rulebook", {"rulebook": rulebook}) + " -o /dev/null -fsS"

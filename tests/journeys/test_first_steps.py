@@ -59,7 +59,7 @@ def test_the_first_jobs_of_an_empty_console_work_when_pasted(console, page, tmp_
     def start(job):
         page.goto(job)
         steps = page.locator(".copyable pre").all_text_contents()
-        lines = "\n".join(step for step in steps if not step.startswith("pip install"))
+        lines = "\n".join(step for step in steps if not step.endswith("pip install ./client"))
         options = {"env": environment, "cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
         return subprocess.Popen(["sh", "-ec", lines], **options)
 
