@@ -16,11 +16,11 @@ REASONS = ("arrived damaged", "never arrived", "wrong size", "charged twice", "n
 UNUSUAL: dict[int, dict[str, object]] = {
     3: {"amount": 89},
     6: {"method": "gift"},
-    9: {"amount": 74.5, "reason": "changed their mind"},
+    9: {"amount": 74.95, "reason": "changed their mind"},
     13: {"amount": 129.99},
     17: {"amount": 1840},
-    20: {"amount": "35 dollars"},
-    22: {"amount": 62.4},
+    20: {"amount": "35,00"},
+    22: {"amount": 62.45},
     25: {"amount": 215},
 }
 APPROVED, REJECTED, REQUESTS = 3, 9, 30

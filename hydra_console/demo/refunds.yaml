@@ -14,7 +14,6 @@ rules:
     action: refund
     when: details.amount > 1000
     then: ask
-    approvals: 2
   - name: no gift cards
     action: refund
     when: details.method == 'gift'
