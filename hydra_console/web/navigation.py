@@ -15,6 +15,16 @@ NAVIGATION = [
     ("Settings", "account", "settings"),
 ]
 
+# Pages with no item of their own: the first word of their address, and that of the item to select.
+PARENT_SECTIONS = {
+    "actions": "agents",
+    "alarms": "models",
+    "evaluations": "models",
+    "grants": "approvals",
+    "sessions": "agents",
+    "start": "",
+}
+
 # The tabs of the settings area: words, and the name of a route.
 SETTINGS = [
     ("Your account", "account"),

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from guardrails.accounts.models import Agent, Team
 from hydra_console.web import inbox
-from hydra_console.web.navigation import AGENT_TABS, NAVIGATION, SETTINGS
+from hydra_console.web.navigation import AGENT_TABS, NAVIGATION, PARENT_SECTIONS, SETTINGS
 from hydra_console.web.pages import Request
 from hydra_console.web.views.inbox import count_waiting
 
@@ -31,8 +31,10 @@ def navigation(request: Request) -> list[dict[str, Any]]:
 
 @register.simple_tag
 def settings_tabs(request: Request) -> list[dict[str, Any]]:
-    tabs = [tab for tab in SETTINGS if tab[1] != "teams" or Team.objects.exists()]
-    return [_link(request, words, route, depth=2) for words, route in tabs]
+    tabs = {route: _link(request, words, route, depth=2) for words, route in SETTINGS}
+    if not tabs["teams"]["current"] and not Team.objects.exists():
+        del tabs["teams"]
+    return list(tabs.values())
 
 
 @register.simple_tag
@@ -49,4 +51,5 @@ def _link(request: Request, words: str, route: str, *, depth: int) -> dict[str, 
     url = reverse(route)
     shown = request.GET.get("for", request.path)  # a still page polls another address than its own
     here, there = (path.split("/")[1 : depth + 1] for path in (shown, url))
+    here[:1] = [PARENT_SECTIONS.get(word, word) for word in here[:1]]
     return {"words": words, "url": url, "current": here == there}

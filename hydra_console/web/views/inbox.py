@@ -53,7 +53,7 @@ def inbox(request: Request) -> HttpResponse:
         "reject": reject if len(requests) > 1 and not reject.objection() else None,
         "checks": request.facts.checks,
         "register": RegisterAgent(request) if is_empty else None,
-        "jobs": first_jobs() if is_empty else None,
+        "jobs": first_jobs() if is_empty or not items else None,
         **status(request.facts),
         "events": lately(Event.objects.all(), 8),
     }

@@ -74,7 +74,7 @@ class Register(SetUpForm):
     needs_an_agent = True
 
     name = name_field()
-    agent = agent_field("Its level decides what needs a person, and it answers for the runs.")
+    agent = agent_field("Its level decides what needs a person, and failed runs count against it.")
     field_order = ["name", "agent"]
 
     def button(self) -> str:

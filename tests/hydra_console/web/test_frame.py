@@ -71,6 +71,19 @@ def test_a_still_page_keeps_its_place_in_the_navigation(browse, viewer):
     assert 'href="/ledger" aria-current="page"' in client.get(polled).text
 
 
+@pytest.mark.parametrize(
+    ("path", "selected"),
+    [("/grants", "/approvals"), ("/start/model", "/"), ("/settings/teams", "/settings/teams")],
+)
+def test_a_page_with_no_item_of_its_own_still_selects_one(browse, admin, path, selected):
+    assert f'href="{selected}" aria-current="page"' in browse(admin).get(path).text
+
+
+def test_an_empty_inbox_still_offers_an_admin_the_first_jobs(browse, admin, viewer, agent):
+    assert "Audit a pull request" in text_of(browse(admin).get("/"))
+    assert "Audit a pull request" not in text_of(browse(viewer).get("/"))
+
+
 def test_pages_are_never_cached_and_allow_nothing_inline(browse, viewer):
     headers = browse(viewer).get("/").headers
 

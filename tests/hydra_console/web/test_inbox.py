@@ -116,3 +116,12 @@ def test_the_list_of_grants_says_what_each_was_given_with(browse, supervisor, ag
     give_grant(agent, supervisor, "refund", card(70))
 
     assert "Refund $70" in text_of(browse(supervisor).get("/grants"))
+
+
+def test_the_filters_are_folded_away_until_one_is_in_use(browse, supervisor, refund):
+    for amount in range(101, 107):
+        refund(amount)
+    client = browse(supervisor)
+
+    assert '<details class="fold">\n        <summary>Filter' in client.get("/").text
+    assert '<details class="fold" open>\n        <summary>Filter' in client.get("/?q=101").text
