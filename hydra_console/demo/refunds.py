@@ -19,7 +19,7 @@ UNUSUAL: dict[int, dict[str, object]] = {
     9: {"amount": 74.95, "reason": "changed their mind"},
     13: {"amount": 129.99},
     17: {"amount": 1840},
-    20: {"amount": "35,00"},
+    20: {"amount": "35 dollars"},
     22: {"amount": 62.45},
     25: {"amount": 215},
 }
