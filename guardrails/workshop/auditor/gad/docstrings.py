@@ -1,7 +1,6 @@
 """A new public function, class or method says what it does."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from guardrails.workshop.auditor.reading.change import Change, ChangedFile
@@ -49,17 +48,29 @@ def _inherits_docstring(change: Change, file: ChangedFile, node: Definition) -> 
         return False
     if isinstance(node, ast.ClassDef):
         return node.name in ("Meta", "Config")
-    parents = {last_name(b.value if isinstance(b, ast.Subscript) else b) for b in owner.bases}
+    parents = _parents(owner)
     if not parents - NO_PROTOCOL:
         return False
     return node.name in PROTOCOL_METHODS or _is_defined_above(change, parents, node.name)
 
 
 def _is_defined_above(change: Change, parents: set[str], method: str) -> bool:
-    defines = re.compile(rf"def {method}\b".encode())
-    for file in change.folder.rglob("*.py"):
-        if file.is_file() and not file.is_symlink() and defines.search(file.read_bytes()):
-            module = change.module(change.folder, file.relative_to(change.folder).as_posix())
-            if any(f"{parent}.{method}" in module.functions for parent in parents):
+    """Look in the project's classes of these names, then in their parents, and so on."""
+    texts = {
+        file.relative_to(change.folder).as_posix(): file.read_bytes()
+        for file in change.folder.rglob("*.py")
+        if file.is_file() and not file.is_symlink()
+    }
+    above = list(parents)
+    for name in above:
+        for path in (path for path, text in texts.items() if f"class {name}".encode() in text):
+            module = change.module(change.folder, path)
+            if f"{name}.{method}" in module.functions:
                 return True
+            if isinstance(found := module.definitions.get(name), ast.ClassDef):
+                above += _parents(found).difference(above)
     return False
+
+
+def _parents(owner: ast.ClassDef) -> set[str]:
+    return {last_name(b.value if isinstance(b, ast.Subscript) else b) for b in owner.bases}

@@ -81,6 +81,13 @@ def test_only_a_new_public_name_needs_a_docstring(breaches):
     ]
 
 
+def test_a_method_that_overrides_a_grandparents_needs_no_docstring(breaches):
+    old = "class Base:\n def ring(self): pass\nclass Desk(Base): pass\n"
+    new = "class Till(Desk):\n 'A till.'\n def ring(self): pass\n"
+
+    assert breaches(old + new, old=old, docstrings=True) == []
+
+
 @pytest.mark.parametrize("path", ["shop/_inner.py", "shop/migrations/first.py", "scripts/x.py"])
 def test_what_is_not_offered_to_callers_needs_no_docstring(breaches, path):
     assert breaches("def f(): pass", path=path, docstrings=True) == []
