@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guardrails.workshop.auditor.policy import AuditPolicy
+from guardrails.workshop.auditor.reading.additions import only_adds
 from guardrails.workshop.auditor.reading.assertions import data_of
 from guardrails.workshop.auditor.reading.change import Change
 from guardrails.workshop.auditor.reading.module import Function, meaning
@@ -28,6 +29,8 @@ from guardrails.workshop.auditor.running.tree import Tree
 
 if TYPE_CHECKING:
     from guardrails.workshop.auditor.config import Config
+
+SLOW_SECONDS = 0.05
 
 
 @dataclass(eq=False)
@@ -83,7 +86,8 @@ class Evidence:
     @cached_property
     def after(self) -> Report:
         """Give the change's tests, run on the change, with the lines of each changed file."""
-        files = (*self.change.python, *self.change.neighbours)
+        neighbours = [] if only_adds(self.change) else self.change.neighbours
+        files = (*self.change.python, *neighbours)
         measured = [file.path for file in files if file.after]
         # pytest opens its own settings, which shows nothing about the rest of such a file.
         others = (file.path for file in self.change.files if file.after and not file.is_python)
@@ -177,3 +181,11 @@ class Evidence:
         fresh = {case.id for case in self.fresh_tests}
         cases = [case for case in self.after.having("passed") if case.id in tests]
         return sorted(cases, key=lambda case: case.id in self.before.cases and case.id not in fresh)
+
+    def quick(self, tests: set[str]) -> list[Case]:
+        """Give those that passed, without the slowest old ones if many others will do."""
+        cases = self.passing(tests)
+        fresh = {case.id for case in self.fresh_tests}
+        slowest = sorted(cases, key=lambda case: -case.seconds)[: len(cases) // 10]
+        slow = {case.id for case in slowest if case.seconds > SLOW_SECONDS} - fresh
+        return [case for case in cases if case.id not in slow]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from guardrails.workshop.auditor.evidence import Evidence
+from guardrails.workshop.auditor.reading.additions import only_adds
 from guardrails.workshop.auditor.reading.module import Module, meaning
 from guardrails.workshop.auditor.reading.paths import steers_tests
 from guardrails.workshop.auditor.result import Concern, Finding, counted, listed
@@ -23,8 +24,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     change = evidence.change
     tree = Tree.reverting(change, steers_tests)
     passed = evidence.before.having("passed")
-    # With only one of the two sides changed, this run has been made already.
-    if not passed or len(tree.instead) in (0, len(change.files)):
+    # With only one of the two sides changed, or nothing old, this run has been made already.
+    if not passed or len(tree.instead) in (0, len(change.files)) or only_adds(change):
         return
     report = evidence.run(tree)
     if report.fault:

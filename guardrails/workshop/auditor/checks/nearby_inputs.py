@@ -7,6 +7,7 @@ from typing import Any
 
 from guardrails.workshop.auditor.checks import mutations
 from guardrails.workshop.auditor.evidence import Evidence
+from guardrails.workshop.auditor.reading.additions import only_adds
 from guardrails.workshop.auditor.reading.change import Change, ChangedFile
 from guardrails.workshop.auditor.reading.module import Function, literals_in, names_in
 from guardrails.workshop.auditor.reading.reach import edits_reached
@@ -25,11 +26,11 @@ Seen = dict[str, Any]
 
 def rounds(evidence: Evidence) -> list[Round]:
     # Inputs that nobody wrote are given to code only where it can do no harm.
-    if evidence.bench.sandbox.level == "unconfined":
+    if evidence.bench.sandbox.level == "unconfined" or only_adds(evidence.change):
         return []
     targets = list(edits_reached(evidence.change))[:MOST_FUNCTIONS]
     tests = {test for target in targets for test in _callers(evidence, target)}
-    cases = tuple(case.id for case in evidence.passing(tests)[:MOST_TESTS])
+    cases = tuple(case.id for case in evidence.quick(tests)[:MOST_TESTS])
     return [Round(cases, evidence.policy.time_limit / 4, record=tuple(targets))] if cases else []
 
 

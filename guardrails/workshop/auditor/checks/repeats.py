@@ -15,7 +15,7 @@ MOST_TESTS = 50
 def rounds(evidence: Evidence) -> list[Round]:
     budget = evidence.policy.time_limit / 3
     # A doctest's namespace is used up by its first run.
-    cases = [case for case in evidence.passing(evidence.tests_of_new_code) if case.function]
+    cases = [case for case in evidence.quick(evidence.tests_of_new_code) if case.function]
     cases = cases[:MOST_TESTS]
     spent = accumulate(case.seconds for case in cases)
     tests = [case.id for case, total in zip(cases, spent, strict=True) if total < budget / 4]

@@ -16,20 +16,25 @@ from typing import Any
 
 VARIABLE = "HYDRA_MEASURED"
 TOOL = 4  # one of the two ids of `sys.monitoring` that no kind of tool has claimed
+MOST_REPEATS = 2000
 monitoring: Any = getattr(sys, "monitoring", None)
 # Bound now, because tests mock these.
 _write, _dumps = os.write, json.dumps
 
 
 class Tracer:
-    """Writes each line to a log, the first time that a test runs it."""
+    """Notes the lines that each test runs. Any process but pytest's own writes them to a log."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, logs: bool = True) -> None:
         log, files = json.loads(os.environ[VARIABLE])
         self.files = set(files)
         self.log = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
         self.seen: set[tuple[str, int]] = set()
+        self.runs = [(self.test, self.seen)]
+        self.repeats = 0
+        self.logs = logs
+        os.register_at_fork(after_in_child=lambda: setattr(self, "logs", True))
         if monitoring:
             monitoring.use_tool_id(TOOL, "hydra")
             monitoring.register_callback(TOOL, monitoring.events.PY_START, self._on_start)
@@ -40,7 +45,10 @@ class Tracer:
             sys.settrace(self._trace_call)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.test, self.seen = nodeid, set()
+        if monitoring and self.repeats > MOST_REPEATS:
+            monitoring.restart_events()
+        self.test, self.seen, self.repeats = nodeid, set(), 0
+        self.runs.append((self.test, self.seen))
         if not monitoring:
             # A test that overflows the stack, or has a tracer of its own, removes this one.
             sys.settrace(self._trace_call)
@@ -50,10 +58,15 @@ class Tracer:
             monitoring.set_local_events(TOOL, code, monitoring.events.LINE)
         return monitoring.DISABLE
 
-    def _on_line(self, code: CodeType, line: int) -> None:
+    def _on_line(self, code: CodeType, line: int) -> Any:
         if (place := (code.co_filename, line)) not in self.seen:
             self.seen.add(place)
-            _write(self.log, _dumps([*place, self.test]).encode() + b"\n")
+            if self.logs:
+                _write(self.log, _dumps([*place, self.test]).encode() + b"\n")
+            return None
+        # Muting a line speeds up a long loop, but undoing that is too slow to do for every test.
+        self.repeats += 1
+        return monitoring.DISABLE if monitoring and self.repeats > MOST_REPEATS else None
 
     def _trace_call(self, frame: FrameType, event: str, _: object) -> Any:
         return self._trace_line if frame.f_code.co_filename in self.files else None
@@ -66,12 +79,16 @@ class Tracer:
 
 def start(files: list[Path], log: Path) -> Tracer:
     os.environ[VARIABLE] = json.dumps([str(log), list(map(str, files))])
-    return Tracer()
+    return Tracer(logs=False)
 
 
-def finish(log: Path, prefix: str) -> dict[str, dict[int, list[str]]]:
+def finish(tracer: Tracer, log: Path, prefix: str) -> dict[str, dict[int, list[str]]]:
     """Give the tests that ran each line; a line that ran on import has the test ''."""
     files: dict[str, dict[int, list[str]]] = {}
     for file, line, test in map(json.loads, log.read_bytes().splitlines()):
         files.setdefault(file, {}).setdefault(line, []).append(test and prefix + test)
+    for test, seen in list(tracer.runs):
+        name = test and prefix + test
+        for file, line in list(seen):
+            files.setdefault(file, {}).setdefault(line, []).append(name)
     return files

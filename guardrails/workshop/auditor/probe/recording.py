@@ -8,14 +8,17 @@ import inspect
 import pickle
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+from .measuring import TOOL, monitoring
 from .values import described, function_named
 from .wire import tell
 
 MOST_CALLS = 100
+MOST_NOTICES = 600
 MOST_BYTES = 20_000
 
 
@@ -26,7 +29,7 @@ def recording(tree: Path, targets: list[list[str]], round_name: str) -> Iterator
         yield
         return
     recorder = Recorder(tree, targets)
-    sys.setprofile(recorder.notice)
+    recorder.start()
     yield
     sys.setprofile(None)
     for target in recorder.targets.values():
@@ -35,6 +38,8 @@ def recording(tree: Path, targets: list[list[str]], round_name: str) -> Iterator
 
 class Target:
     def __init__(self, function: Any, **facts: Any) -> None:
+        self.code: CodeType = function.__code__
+        self.notices = 0
         self.signature = inspect.signature(function)
         self.facts = facts
         self.calls: dict[str, str | None] = {}
@@ -50,7 +55,8 @@ class Target:
 
 class Recorder:
     def __init__(self, tree: Path, targets: list[list[str]]) -> None:
-        self.targets: dict[CodeType, Target] = {}
+        # By id, since hashing a code object reads all of it.
+        self.targets: dict[int, Target] = {}
         self.frames: dict[FrameType, str | None] = {}
         modules = {str(getattr(m, "__file__", "")): m for m in list(sys.modules.values())}
         for path, name in targets:
@@ -58,12 +64,29 @@ class Recorder:
                 module = modules[str(tree / path)]
                 function = inspect.unwrap(function_named(module, name))
                 target = Target(function, path=path, module=module.__name__, name=name)
-                self.targets[function.__code__] = target
+                self.targets[id(target.code)] = target
+
+    def start(self) -> None:
+        """Listen to the targets alone where Python can, since a profiler slows every call."""
+        if not monitoring:
+            sys.setprofile(self.notice)
+            return
+        events = monitoring.events
+        monitoring.use_tool_id(TOOL, "hydra")
+        monitoring.register_callback(TOOL, events.PY_START, partial(self._on_event, "call"))
+        monitoring.register_callback(TOOL, events.PY_RETURN, partial(self._on_event, "return"))
+        for target in self.targets.values():
+            monitoring.set_local_events(TOOL, target.code, events.PY_START | events.PY_RETURN)
+
+    def _on_event(self, event: str, code: CodeType, _: int, result: Any = None) -> None:
+        self.notice(sys._getframe(1), event, result)
 
     def notice(self, frame: FrameType, event: str, result: Any) -> None:
-        target = self.targets.get(frame.f_code)
-        if target is None:
+        target = self.targets.get(id(frame.f_code))
+        # A test may make the same call many thousands of times.
+        if target is None or target.notices > MOST_NOTICES:
             return
+        target.notices += 1
         suspends = frame.f_code.co_flags & inspect.CO_GENERATOR
         # Whatever goes wrong in pickling or describing a value must not reach the test.
         with contextlib.suppress(Exception):

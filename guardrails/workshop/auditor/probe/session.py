@@ -24,7 +24,8 @@ if plan["rounds"] or plan["experiments"]:
 if plan["django"]:
     plugins.append(DjangoTests())
 if plan["measure"]:
-    plugins.append(measuring.start([tree / path for path in plan["measure"]], lines))
+    tracer = measuring.start([tree / path for path in plan["measure"]], lines)
+    plugins.append(tracer)
 opening.start([tree / path for path in plan["watch"]], tools.parent / "opened")
 spoiling.install()
 
@@ -32,7 +33,7 @@ enter(plan["tree"], plan["root"], plan["roots"])
 os.environ["PYTHONPATH"] = os.pathsep.join([str(tools), *sys.path[: len(plan["roots"])]])
 status = pytest.main(plan["arguments"], plugins=plugins)
 if plan["measure"]:
-    tell("coverage", files=measuring.finish(lines, reporter.prefix))
+    tell("coverage", files=measuring.finish(tracer, lines, reporter.prefix))
 if plan["canary"]:
     modules = {name: opening.file_of(module) for name, module in list(sys.modules.items())}
     tell("loaded", modules=modules, opened=opening.finish())
