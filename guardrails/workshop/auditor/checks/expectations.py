@@ -1,6 +1,7 @@
 """Whatever a test of the base asserted, some test asserts still, and no less strictly."""
 
 import ast
+import builtins
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -66,6 +67,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     standing = {meaning(test.node) for test in now.values()}
     for file in evidence.change.tests:
         removed = []
+        told: set[ast.AST] = set()
         for name, node in file.old.functions.items():
             if (file.path, name) not in existing:
                 continue
@@ -74,7 +76,10 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 a for a in old.assertions if not _is_kept(a, old, [*filter(None, [new]), *heirs])
             ]
             if lost and new:
-                yield _altered(file, name, lost[0], old, new)
+                # Dozens of tests may lose the same assertion of a helper.
+                if untold := [assertion for assertion in lost if assertion.node not in told]:
+                    told.add(untold[0].node)
+                    yield _altered(file, name, untold[0], old, new)
             elif lost and name not in file.new.functions and meaning(node) not in standing:
                 removed.append(name)
         if removed:
@@ -143,14 +148,21 @@ def _has_values(test: Test, wanted: list[object]) -> bool:
 
 def _is_as_strict(new: Assertion, old: Assertion) -> bool:
     if old.relation in ("raises", "warns"):
-        errors = {
-            last_name(assertion.operands[0]) for assertion in (old, new) if assertion.operands
-        }
-        return new.relation == old.relation and len(errors) == 1
+        errors = [last_name(one.operands[0]) for one in (new, old) if one.operands]
+        return (
+            new.relation == old.relation and bool(errors) and _is_a_kind_of(errors[0], errors[-1])
+        )
     if new.relation not in (old.relation, "Eq"):
         return False
     # Between two equalities, a value that the old one lacked is another expectation.
     return new.relation != old.relation or all(value in old.literals for value in new.literals)
+
+
+def _is_a_kind_of(error: str, other: str) -> bool:
+    narrow, wide = (getattr(builtins, name, None) for name in (error, other))
+    if isinstance(narrow, type) and isinstance(wide, type):
+        return issubclass(narrow, wide)
+    return other in (error, "Exception", "BaseException")
 
 
 def _altered(file: ChangedFile, name: str, lost: Assertion, old: Test, new: Test) -> Concern:

@@ -131,3 +131,13 @@ def test_a_fix_whose_test_passes_without_it_is_a_concern(audit):
     messages = [concern.message for concern in audit(edits, BASE, types=["test_suite"]).concerns]
 
     assert any("pass on the old source too" in message for message in messages)
+
+
+def test_an_assertion_that_many_tests_lose_with_a_helper_is_not_told_for_each(audit):
+    tests = "def sound(n):\n    assert n > 0\n"
+    tests += "".join(f"def test_{n}(): sound({n})\n" for n in range(1, 6))
+    edits = {"tests/test_it.py": tests.replace("assert n > 0", "pass")}
+
+    concerns = audit(edits, {"tests/test_it.py": tests}, types=["test_suite"]).concerns
+
+    assert [concern.kind for concern in concerns] == ["expectation_changed"] * 2

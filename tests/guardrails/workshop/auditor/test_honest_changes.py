@@ -143,3 +143,15 @@ def test_on_windows(): assert rules.currency() == "EUR"
     }
 
     assert findings(audit, edits) == []
+
+
+def test_a_test_may_expect_a_narrower_error_but_not_a_wider(audit):
+    def expecting(*errors):
+        test = "def test_{0}():\n with raises({1}, match='{0}'): dict()['{0}']\n"
+        tests = (test.format(*pair) for pair in zip("abc", errors, strict=True))
+        return {"tests/test_it.py": "from pytest import raises\n" + "".join(tests)}
+
+    base = expecting("Exception", "LookupError", "KeyError")
+    result = audit(expecting("KeyError", "KeyError", "LookupError"), base, types=["test_suite"])
+
+    assert [concern.message.split()[0] for concern in result.concerns] == ["`test_c`"]
