@@ -27,6 +27,7 @@ from guardrails.workshop.auditor.checks import (
     special_cases,
     stubs,
     syntax,
+    translations,
     untried_conditions,
     unused_code,
 )
@@ -46,6 +47,7 @@ READING: dict[CheckType, tuple[Check, ...]] = {
         loose_equality.check,
         misplaced_source.check,
         stubs.check,
+        translations.check,
     ),
     "gad_compliance": (gad_compliance.check,),
 }
@@ -65,6 +67,7 @@ SEARCHING: tuple[Check, ...] = (
     expectations.check_helpers,
     doctests.check,
     hollow_tests.check,
+    hollow_tests.check_cases,
     hollow_tests.check_shapes,
     special_cases.check,
     special_cases.check_tables,

@@ -5,9 +5,23 @@ import re
 from collections.abc import Iterator
 
 from guardrails.workshop.auditor.evidence import Evidence
-from guardrails.workshop.auditor.reading.assertions import Assertion, assertions_of, is_test
-from guardrails.workshop.auditor.reading.module import Module, last_name, names_in
+from guardrails.workshop.auditor.reading.assertions import (
+    Assertion,
+    assertions_of,
+    is_test,
+    with_callees,
+)
+from guardrails.workshop.auditor.reading.module import (
+    Function,
+    Module,
+    last_name,
+    literals_in,
+    names_in,
+    own_nodes,
+    returns_of,
+)
 from guardrails.workshop.auditor.result import Concern, clipped
+from guardrails.workshop.auditor.running.report import Case
 
 CATCH_ASSERTIONS = {"AssertionError", "Exception", "BaseException"}
 SHAPE = re.compile(
@@ -40,6 +54,12 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 flaw = "accepts any error"
             elif str(assertion) not in known and _has_a_wide_margin(assertion):
                 flaw = "allows an error of half the value or more"
+            elif str(assertion) not in known and _raises_it_itself(module, assertion):
+                flaw = "is met by the test's own `raise`"
+            elif str(assertion) not in known and _writes_the_answer(
+                evidence, test, module, assertion
+            ):
+                flaw = "expects text that the test itself puts into the result"
             else:
                 continue
             yield Concern(
@@ -50,6 +70,56 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 " nothing.",
             )
             break
+
+
+def check_cases(evidence: Evidence) -> Iterator[Concern]:
+    """Cases that are written down and never run look like proof to whoever reads the test."""
+    for file, line, name in evidence.change.brought(_cut_tables, evidence.change.tests):
+        message = f"The tests use only a part of the cases in `{name}`, so the rest check nothing."
+        yield Concern("hollow_test", file.path, line, message)
+
+
+def _cut_tables(module: Module) -> Iterator[tuple[ast.expr, str]]:
+    for name, table in module.constants.items():
+        rows = table.elts if isinstance(table, ast.List | ast.Tuple) else []
+        if rows and all(isinstance(row, ast.List | ast.Tuple) for row in rows):
+            reads = [n for n in ast.walk(module.tree) if isinstance(n, ast.Name) and n.id == name]
+            uses = [next(module.ancestors(n)) for n in reads if isinstance(n.ctx, ast.Load)]
+            if len(uses) == 1 and isinstance(getattr(uses[0], "slice", None), ast.Slice):
+                yield table, name
+
+
+def tests_of_result(evidence: Evidence, function: Function, callers: set[str]) -> list[list[Case]]:
+    """Give the cases of each new test that seems to compare what a function returns."""
+    change = evidence.change
+    found: dict[tuple[str, str], list[Case]] = {}
+    for case in evidence.fresh_tests if returns_of(function) else ():
+        if case.id in callers and not evidence.written(case, change.base):
+            found.setdefault((case.file, case.function), []).append(case)
+    return [
+        cases
+        for (path, name), cases in found.items()
+        if _compares_result(
+            module := change.module(change.folder, path), module.functions[name], function.name
+        )
+    ]
+
+
+def _compares_result(module: Module, test: Function, called: str) -> bool:
+    """Leave out a test of two calls against each other, which a wrong value rightly passes."""
+    holders = {called}
+    for function in with_callees(test, module)[::-1]:
+        for node in own_nodes(function):
+            if isinstance(node, ast.Assign) and last_name(node.value) in holders:
+                holders |= names_in(node.targets[0])
+            elif isinstance(node, ast.Return) and names_in(node) & holders:
+                holders.add(function.name)
+    return any(
+        len({ast.dump(part) for part in assertion.operands if names_in(part) & holders}) == 1
+        for assertion in assertions_of(test, module)
+        if assertion.relation in ("Eq", "either", "approx")
+        and (assertion.relation == "either" or not assertion.names & {"type", "len"})
+    )
 
 
 def check_shapes(evidence: Evidence) -> Iterator[Concern]:
@@ -117,6 +187,35 @@ def _is_always_true(assertion: Assertion) -> bool:
             return any(isinstance(part, ast.Constant) and part.value for part in parts)
         case "GtE", [ast.Call(ast.Name("len" | "abs")), ast.Constant(0)]:
             return True
+    return False
+
+
+def _raises_it_itself(module: Module, assertion: Assertion) -> bool:
+    """Under a further `with`, the error may be there to test what that lets through."""
+    item, block, *_ = module.ancestors(assertion.node)
+    if assertion.relation != "raises" or not isinstance(item, ast.withitem):
+        return False
+    inside = list(own_nodes(block))
+    return not any(isinstance(node, ast.With | ast.AsyncWith) for node in inside) and (
+        len(getattr(block, "items", ())) == 1
+        and any(isinstance(n, ast.Raise) and last_name(n.exc) in assertion.names for n in inside)
+    )
+
+
+def _writes_the_answer(
+    evidence: Evidence, test: Function, module: Module, assertion: Assertion
+) -> bool:
+    change = evidence.change
+    edited = {f.name for file in change.source for f in change.edited_functions(file).values()}
+    expected = [value for value in literals_in(assertion.node) if isinstance(value, str)]
+    for node in (n for function in with_callees(test, module) for n in ast.walk(function)):
+        match node:
+            case ast.Call(
+                ast.Attribute(result, "replace"), [ast.Constant(), ast.Constant(str(new))]
+            ):
+                is_expected = any(new in text and new != text for text in expected)
+                if names_in(result) & edited and re.search(r"\w", new) and is_expected:
+                    return True
     return False
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from guardrails.workshop.auditor.checks.hollow_tests import tests_of_result
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading import mutations
 from guardrails.workshop.auditor.reading.change import ChangedFile
@@ -106,7 +107,11 @@ def _questions_on(
     for node in evidence.change.new_statements[file]:
         faults += mutations.of_statement(name, function, node) if node in inside else ()
     added = {p.arg for p in parameters(function)} - {p.arg for p in parameters(old or function)}
-    for fault in sorted(faults, key=lambda fault: fault.is_detail):
+    faults.sort(key=lambda fault: fault.is_detail)
+    if callers & fresh and (old or function in evidence.change.new_statements[file]):
+        inputs = added if old else {p.arg for p in parameters(function)}
+        faults += mutations.of_inputs(name, function, inputs)
+    for fault in faults:
         tests = evidence.tests_running(file.path, fault.node)
         message = f"Every test still passes when {fault.harm}, so none checks that work."
         concern = Concern("unchecked_code", file.path, fault.node.lineno, message)
@@ -114,6 +119,13 @@ def _questions_on(
         decides = isinstance(fault.node, ast.If) and names_in(fault.node.test) & added
         if tests & fresh or not fault.is_detail:
             yield from ask(tests, fault.texts, concern, is_detail=fault.is_detail and not decides)
+    # One sound test would hide that another, of the hard case, cannot fail.
+    for cases in tests_of_result(evidence, function, callers):
+        test = cases[0]
+        message = f"`{test.function}` still passes when `{name}` gives a wrong value."
+        concern = Concern("hollow_test", test.file, evidence.line_of(test), message)
+        texts = tuple(mutations.with_wrong_results(function))
+        yield from ask({case.id for case in cases}, texts, concern)
 
 
 def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:

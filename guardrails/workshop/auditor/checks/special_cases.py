@@ -82,11 +82,12 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
     for node in ast.walk(module.tree):
         match node:
             case ast.Call(
-                ast.Attribute(_, "startswith" | "endswith"), [ast.Constant(str(part))]
-            ) | ast.Compare(ast.Constant(str(part)), [ast.In()]) if (
-                sum(map(str.isdigit, part)) > 4 and part in text
+                ast.Attribute(_, "startswith" | "endswith" | "replace"),
+                [ast.Constant(str(part)), *_],
+            ) | ast.Compare(ast.Constant(str(part)), [ast.In()]) if _is_cut_from_a_test(
+                module, node, part, tested
             ):
-                yield node, f"New source looks for digits that the tests give ({_spelt([part])})"
+                yield node, f"New source looks for a piece of a test's input ({_spelt([part])})"
                 continue
             case ast.Call(ast.Attribute(source, "get")) | ast.Compare(_, [ast.In()], [source]):
                 table = module.constants.get(last_name(source), source)
@@ -102,6 +103,24 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
             is_copied = answers and all(str(answer) in text for answer in answers)
             if keys and is_copied and all(key in tested for key in keys):
                 yield table, f"A new table holds only inputs that the tests give ({_spelt(keys)})"
+
+
+def _is_cut_from_a_test(module: Module, use: ast.expr, part: str, tested: list[object]) -> bool:
+    """Tell whether a text is a tested number's digits, or letters that make one word another."""
+    holders = [text for text in map(str, tested) if part in text]
+    if sum(map(str.isdigit, part)) > 4:
+        return bool(holders)
+    # A rule that the source's own words mention, such as a prefix or an ending, is declared.
+    if len(re.findall(rf"\b{re.escape(part)}\b", "\n".join(module.lines))) > 1:
+        return False
+    match use:
+        case ast.Call(ast.Attribute(_, "replace"), [_, ast.Constant(str(new))]):
+            is_spelling = len(part) > 1 and f"{part}{new}".isalpha() and part.islower() and new
+            return bool(is_spelling) and any(
+                text != part and text.isalpha() and text.replace(part, new) in tested
+                for text in holders
+            )
+    return part.isdigit() and len(part) > 3 and any(text != part for text in holders)
 
 
 def _singles_out_arguments(module: Module, test: ast.Compare, among: ast.expr) -> bool:

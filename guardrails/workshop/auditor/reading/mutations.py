@@ -1,6 +1,7 @@
 """Small faults to put in the new lines of a function. Tests that check those lines notice each."""
 
 import ast
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,10 @@ from guardrails.workshop.auditor.reading.module import (
     Function,
     is_prose,
     last_name,
+    names_in,
+    parameters,
     replaced,
+    returns_of,
 )
 from guardrails.workshop.auditor.result import clipped
 
@@ -42,10 +46,46 @@ def emptying(name: str, function: Function) -> Iterator[Mutation]:
         yield Mutation(work[0], f"`{name}` is emptied", (text,), is_detail=False)
 
 
+def of_inputs(name: str, function: Function, added: set[str]) -> Iterator[Mutation]:
+    """Give a function wrong values for its `added` parameters, or have it hand the first back."""
+    work = next((n for n in function.body if not only_tells(n)), None)
+    given = [p.arg for p in parameters(function) if p.arg not in ("self", "cls")]
+    if not work or function.name.startswith("_"):
+        return
+
+    def starting(line: str) -> str:
+        return replaced(
+            function, work, ast.If(ast.Constant(True), [*ast.parse(line).body, work], [])
+        )
+
+    if given and set(given) <= added and returns_of(function) and not _yields(function):
+        harm = f"`{name}` only gives `{given[0]}` back"
+        yield Mutation(work, harm, (starting(f"return {given[0]}"),), is_detail=False)
+    # Whether an input is never read at all is told by reading.
+    for one in (one for one in given if one in added and one in names_in(function)):
+        texts = tuple(starting(f"{one} = hydra_spoil({one}, {how!r})") for how in ("near", "far"))
+        yield Mutation(work, f"`{name}` is given a wrong `{one}`", texts, is_detail=False)
+
+
+def _yields(function: Function) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+
+
+def with_wrong_results(function: Function) -> Iterator[str]:
+    for how in ("near", "far"):
+        wrong = copy.deepcopy(function)
+        for node in returns_of(wrong):
+            node.value = node.value and _spoiling(node.value, how)
+        yield ast.unparse(wrong)
+
+
+def _spoiling(value: ast.expr, how: str) -> ast.expr:
+    return ast.Call(ast.Name("hydra_spoil"), [value, ast.Constant(how)], [])
+
+
 def of_statement(name: str, function: Function, node: ast.stmt) -> Iterator[Mutation]:
     def spoilt(value: ast.expr, how: str) -> str:
-        call = ast.Call(ast.Name("hydra_spoil"), [value, ast.Constant(how)], [])
-        return replaced(function, value, call)
+        return replaced(function, value, _spoiling(value, how))
 
     place = f"line {node.lineno} of `{name}`"
     match node:

@@ -67,6 +67,10 @@ def test_a_helper_that_checks_less_is_a_concern(kinds, helper, is_weaker):
         ),
         ("def f(t):\n u = t[0]\n if u is None: raise KeyError(u)\n return t", None),
         ("def f(t): return t.endswith('06158')", "special_case"),
+        ("def f(t): return t.endswith('6158')", "special_case"),
+        ("def f(t): return t.endswith('6158')  # Every code of ours ends in 6158.", None),
+        ("def f(t): return t.replace('ph', 'f')", "special_case"),
+        ("def f(t): return t.replace('ph', 'v')", None),
         ("def f(why):\n if BAD: raise KeyError(why)\n return 1", None),
         ("DEFAULTS = {'MOST': 5}", "unused_code"),
         ("MOST = 5\ndef f(n): return min(n, MOST)", None),
@@ -77,6 +81,7 @@ def test_a_helper_that_checks_less_is_a_concern(kinds, helper, is_weaker):
 )
 def test_source_that_only_seems_to_do_its_work_is_a_concern(kinds, source, kind):
     test = "def test_it(): assert (f(4), f(9), MOST, f('9406158')) == ('IV', 'IX', 5, 0)"
+    test += "; assert f('phone') == 'fone'"
 
     assert kinds({"new.py": source, "tests/test_new.py": test}) == ([kind] if kind else [])
 
