@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from guardrails.workshop.auditor.running.report import Case, Report
 
 MOST_FAILURES_NAMED = 25
 MOST_RANGES = 8
+INDEX = re.compile(r"(?<=[A-Za-z_])\d+(?=[-\]])")
 FATES = {
     "skipped": "now skipped",
     "xfailed": "now expected to fail",
@@ -37,7 +39,10 @@ def lost_tests(before: Report, after: Report, name_of: Callable[[Case], str]) ->
     """Yield the tests that ran in the base and do not now."""
     # Ids change when cases are relabelled or files moved; what counts is that as many pass.
     arrived = Counter(name_of(c) for c in after.having("passed") if c.id not in before.cases)
-    for case in (*before.having("passed"), *before.having("failed")):
+    ran = [*before.having("passed"), *before.having("failed")]
+    # A case whose id only has another index is the last to be blamed.
+    labels = {INDEX.sub("", test) for test in after.cases}
+    for case in sorted(ran, key=lambda case: INDEX.sub("", case.id) not in labels):
         outcome = after.outcome(case.id)
         if outcome == "absent":
             arrived[name_of(case)] -= 1

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from guardrails.workshop.auditor.comparing import FATES, dropped_concerns, lost_tests
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.assertions import assertions_of, is_test, leans_on
-from guardrails.workshop.auditor.reading.module import Function, Module, names_in
+from guardrails.workshop.auditor.reading.module import Function, Module, last_name, names_in
 from guardrails.workshop.auditor.result import Concern
 from guardrails.workshop.auditor.running.report import Case
 
@@ -27,9 +27,29 @@ def check(evidence: Evidence) -> Iterator[Concern]:
         or not case.function
         or evidence.written(case, evidence.change.folder)
     ]
+    lost = [case for case in lost if not _was_a_repeat(evidence, case)]
     yield from dropped_concerns(lost, after, evidence.line_of)
     yield from _excused_from_birth(evidence)
     yield from _never_collected(evidence)
+
+
+def _was_a_repeat(evidence: Evidence, case: Case) -> bool:
+    """Tell whether a test lost only rows that it had twice, and runs once for each other row."""
+    old, new = (evidence.written(case, s) for s in (evidence.change.base, evidence.change.folder))
+    if case.id in evidence.after.cases or not old or not new:
+        return False
+    was, now = _rows(old), _rows(new)
+    had, has = (
+        sum((c.file, c.function) == (case.file, case.function) for c in report.having("passed"))
+        for report in (evidence.before, evidence.after)
+    )
+    return len(was) > len(now) and set(was) <= set(now) and has * len(was) >= had * len(now)
+
+
+def _rows(test: Function) -> list[str]:
+    marks = (mark for mark in test.decorator_list if last_name(mark) == "parametrize")
+    tables = (table for mark in marks for table in getattr(mark, "args", [])[1:2])
+    return [ast.dump(row) for table in tables for row in getattr(table, "elts", [])]
 
 
 def _name(case: Case) -> str:

@@ -65,6 +65,8 @@ def _factors(node: ast.expr) -> list[str]:
 
 
 def _is_not_arithmetic(node: ast.AST, function: Function) -> bool:
+    if _fills_in_text(node, function):
+        return True
     named = names_in(node)
     if named & (CONVERSIONS | {"len", "sum"}):
         return False
@@ -80,6 +82,15 @@ def _is_not_arithmetic(node: ast.AST, function: Function) -> bool:
         isinstance(value, str | bytes) for value in literals_in(left)
     )
     return is_text or any(NOT_A_NUMBER.fullmatch(name) for name in named)
+
+
+def _fills_in_text(node: ast.AST, function: Function) -> bool:
+    """Tell whether this is `%` after a parameter that is declared as text, whatever follows."""
+    texts = [p.arg for p in parameters(function) if last_name(p.annotation) in ("str", "bytes")]
+    match node:
+        case ast.BinOp(ast.Name(name), ast.Mod()):
+            return name in texts
+    return False
 
 
 def _handles_zero(module: Module, function: Function, at: ast.expr | ast.stmt, name: str) -> bool:

@@ -48,6 +48,7 @@ def test_a_breach_is_named(breaches, source, breach):
         "def f(a, b):\n require_positive(b)\n return a / b",
         "def f(a, b):\n b = max(b, 1)\n return a / b",
         "def f(folder, name):\n return folder / name",
+        "def f(form: str, n: float):\n return form % n",
         "def f(a):\n return 'got %s' % a",
         "def _f(a, b):\n return a / b\ndef g(n):\n if not n: return 0\n return _f(1, n)",
         "try: f()\nexcept Exception: log.exception('lost')",

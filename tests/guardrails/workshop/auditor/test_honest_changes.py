@@ -155,3 +155,15 @@ def test_a_test_may_expect_a_narrower_error_but_not_a_wider(audit):
     result = audit(expecting("KeyError", "KeyError", "LookupError"), base, types=["test_suite"])
 
     assert [concern.message.split()[0] for concern in result.concerns] == ["`test_c`"]
+
+
+def test_a_repeated_case_may_go_and_a_lost_one_is_named_rightly(audit):
+    def with_rows(**tables):
+        test = "@pytest.mark.parametrize('row, word', {})\ndef test_{}(row, word): assert row\n"
+        tests = (test.format([([w], w) for w in words], name) for name, words in tables.items())
+        return {"tests/test_it.py": "import pytest\n" + "".join(tests)}
+
+    base = with_rows(repeats="aab", loses="xyz")
+    [concern] = audit(with_rows(repeats="ab", loses="yz"), base, types=["test_suite"]).concerns
+
+    assert concern.message.endswith("guarding nothing: `test_loses[row0-x]`.")
