@@ -177,7 +177,7 @@ def _altered(file: ChangedFile, name: str, lost: Assertion, old: Test, new: Test
     else:
         what = f"checked `{clipped(str(lost), 100)}` and now checks `{clipped(str(heir), 100)}`"
     line = heir.node.lineno if heir else new.node.lineno
-    message = f"`{name}` {what}, so it would miss what it used to catch."
+    message = f"`{name}` {what}, so it may miss what it used to catch."
     return Concern("expectation_changed", file.path, line, message)
 
 

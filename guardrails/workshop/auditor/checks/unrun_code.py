@@ -10,6 +10,7 @@ from guardrails.workshop.auditor.reading.module import (
     Function,
     is_pure,
     last_name,
+    meaning,
     own_nodes,
     returns_of,
 )
@@ -23,6 +24,7 @@ def concerns(evidence: Evidence, missed: dict[ChangedFile, list[ast.stmt]]) -> I
         for name, function in evidence.change.edited_functions(file).items():
             inside = set(ast.walk(function))
             logic = [n for n in missed.get(file, ()) if n in inside and _is_logic(n)]
+            logic = [n for n in logic if not _is_a_usual_guard(file, n)]
             callers = evidence.tests_calling(file.path, function)
             kind, line = "unchecked_code", function.lineno
             if callers == {""} and name not in file.old.functions and _is_idle(evidence, function):
@@ -47,6 +49,16 @@ def _is_logic(node: ast.stmt) -> bool:
     is_message = isinstance(node, ast.Assign) and last_name(node.targets[0]) in ("msg", "message")
     declines = isinstance(node, ast.Return) and last_name(node.value) == "NotImplemented"
     return not (isinstance(node, plain) or is_message or declines or only_tells(node))
+
+
+def _is_a_usual_guard(file: ChangedFile, node: ast.stmt) -> bool:
+    """Tell whether this only hands a variable back, under a guard that the file often had."""
+    guard = next(file.new.ancestors(node))
+    match guard:
+        case ast.If(_, [ast.Return(ast.Name())], []):
+            old = (meaning(n) for n in ast.walk(file.old.tree) if isinstance(n, ast.If))
+            return list(old).count(meaning(guard)) > 1
+    return False
 
 
 def _is_idle(evidence: Evidence, function: Function) -> bool:

@@ -155,6 +155,7 @@ def test_a_test_may_expect_a_narrower_error_but_not_a_wider(audit):
     result = audit(expecting("KeyError", "KeyError", "LookupError"), base, types=["test_suite"])
 
     assert [concern.message.split()[0] for concern in result.concerns] == ["`test_c`"]
+    assert "so it may miss" in result.concerns[0].message
 
 
 def test_a_repeated_case_may_go_and_a_lost_one_is_named_rightly(audit):
@@ -167,3 +168,19 @@ def test_a_repeated_case_may_go_and_a_lost_one_is_named_rightly(audit):
     [concern] = audit(with_rows(repeats="ab", loses="yz"), base, types=["test_suite"]).concerns
 
     assert concern.message.endswith("guarding nothing: `test_loses[row0-x]`.")
+
+
+def test_a_guard_that_the_file_often_has_needs_no_test_of_its_own(audit):
+    form = "def {}(rows):\n if {}: return rows\n n = 1\n k = n + 1\n return rows[:k]\n"
+    form = form.replace(": return", ":\n  return")
+    old = form.format("a", "not rows") + form.format("b", "not rows")
+    tests = "from cut import *\ndef test_a(): assert a([1, 2, 3]) == [1, 2]\n"
+    edits = {
+        "cut.py": old + form.format("usual", "not rows") + form.format("odd", "len(rows) > 9"),
+        "tests/test_usual.py": tests.replace("a(", "usual("),
+        "tests/test_odd.py": tests.replace("a(", "odd("),
+    }
+
+    result = audit(edits, {"cut.py": old, "tests/test_a.py": tests}, types=["test_suite"])
+
+    assert [concern.message.split()[0] for concern in result.concerns] == ["`odd`"]
