@@ -44,6 +44,8 @@ def play(console):
     grant = {"scope": "same", "seconds": 3600, "uses": 1}
     ok(console.admin.post(f"approvals/{asked['approval']}/approve", digest=digest, grant=grant))
     ok(console.api(key).post("actions", action="promote", details={"sum": 9}))
+    for each in rows("grants"):  # or the clock would end it, and change the answer
+        ok(console.admin.post(f"grants/{each['id']}/revoke"))
     wait_for(lambda: rows("runs")[0]["status"] == "completed")
     for item in rows("agenda"):
         vote = {"choice": "dismiss", "rationale": "Déjà réglé. 已处理。"}
