@@ -73,7 +73,6 @@ def in_the_probe(folder: Path, script: str) -> object:
     return json.loads(done.stdout)
 
 
-@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs sys.monitoring")
 def test_a_long_loop_is_muted_and_still_credited_to_the_next_test(tmp_path):
     script = """
 from hydra_probe import measuring
@@ -85,7 +84,8 @@ print(json.dumps([tracer.repeats, measuring.finish(tracer, here / "log", "")[loo
 """
     repeats, tests = in_the_probe(tmp_path, script)
 
-    assert (repeats < 10_000, tests) == (True, ["first", "second"])
+    assert tests == ["first", "second"]
+    assert (repeats < 10_000) == hasattr(sys, "monitoring")  # Python 3.11 cannot mute a line
 
 
 def test_a_call_that_is_made_again_and_again_is_not_pickled_each_time(tmp_path):
