@@ -1,3 +1,4 @@
+import gc
 from itertools import filterfalse
 
 import pytest
@@ -23,6 +24,8 @@ pytest_plugins = [
 ]
 
 ON_EITHER_STACK = {"db", "transactional_db", "idle_console"}
+
+gc.set_threshold(50_000)  # as in the web server: collecting less often saves time
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -52,6 +52,7 @@ def test_every_route_is_in_the_table():
 
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.route)
+@pytest.mark.on_one_stack
 def test_a_route_serves_its_roles_and_no_others(call, prepared, supervisor):
     send = prepared(call)
     recorded = Event.objects.count()
