@@ -42,8 +42,6 @@ def pytest_collection_modifyitems(config, items):
     """
 
     def depends_on_the_stack(item):
-        if item.get_closest_marker("on_one_stack"):
-            return False
         if "browser" in item.fixturenames:
             return item.get_closest_marker("on_both_stacks")
         return (

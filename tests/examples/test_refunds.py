@@ -5,15 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.support.calls import ok
 from tests.support.servers import wait_for
 
 AGENT = Path(__file__).parents[2] / "examples/refunds/agent.py"
 
 
-@pytest.mark.on_one_stack
 def test_the_tool_pays_only_when_a_person_approves(console):
     admin = console.admin
     key = ok(admin.post("agents", name="support"))["key"]

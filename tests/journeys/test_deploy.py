@@ -86,7 +86,6 @@ def test_an_unsafe_or_partial_setting_gets_one_line(bare_console, settings, name
 
 
 @pytest.mark.needs("nginx", "openssl")
-@pytest.mark.on_one_stack
 def test_behind_the_proxy_its_word_is_believed_and_no_one_elses(idle_console):
     proxy = Nginx(idle_console).start()
     idle_console.env |= {"HYDRA_BASE_URL": proxy.url, "HYDRA_TRUSTED_PROXIES": "127.0.0.1"}

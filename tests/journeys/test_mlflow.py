@@ -77,7 +77,6 @@ def real_mlflow(tmp_path):
     server.stop()
 
 
-@pytest.mark.on_one_stack
 def test_the_alias_follows_promotion_and_rollback_and_drift_is_noticed(real_mlflow, idle_console):
     mlflow, name = real_mlflow, "Größe & digits"
     idle_console.env["HYDRA_ALLOWED_NETWORKS"] = "127.0.0.1"

@@ -56,7 +56,6 @@ def console(idle_console, tmp_path):
 
 
 @pytest.mark.needs("node", "openssl")
-@pytest.mark.on_one_stack
 def test_people_sign_in_by_their_ldap_groups(console):
     def sign_in(subject):
         trusted = ssl.create_default_context(cafile=console.env["SSL_CERT_FILE"])

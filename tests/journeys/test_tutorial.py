@@ -20,7 +20,6 @@ def commands(text):
 
 
 @pytest.mark.needs("curl", "jq")
-@pytest.mark.on_one_stack
 def test_the_tutorial_works_as_written(console, tmp_path):
     before, after = TUTORIAL.read_text().split("**press")
     (tmp_path / ".venv").symlink_to(Path(PROGRAM).parents[1])
@@ -46,7 +45,6 @@ def test_the_tutorial_works_as_written(console, tmp_path):
 
 
 @pytest.mark.needs("curl", "jq")
-@pytest.mark.on_one_stack
 def test_the_first_jobs_of_the_readme_work_as_written(console, tmp_path):
     jobs = README.read_text().split("## First jobs")[1].split("### Audit a pull request")[0]
     _install, _address, _token, *lines = commands(jobs).splitlines()

@@ -9,8 +9,6 @@ from guardrails.playbooks.models import Attempt, Run
 from guardrails.playbooks.premises import Premises
 from tests.support.repositories import CALCULATOR, CAREFUL_DIVIDE
 
-pytestmark = pytest.mark.on_one_stack
-
 
 @pytest.mark.parametrize(
     ("alteration", "cause"),

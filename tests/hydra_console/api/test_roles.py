@@ -52,7 +52,6 @@ def test_every_route_is_in_the_table():
 
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.route)
-@pytest.mark.on_one_stack
 def test_a_route_serves_its_roles_and_no_others(call, prepared, supervisor):
     send = prepared(call)
     recorded = Event.objects.count()
@@ -94,7 +93,6 @@ def test_a_halt_is_answered_before_a_fault_in_the_request(api, admin):
 
 
 @pytest.mark.parametrize("call", WRITES, ids=lambda call: call.route)
-@pytest.mark.on_one_stack
 def test_a_halt_stops_every_write_but_those_that_make_things_safer(call, prepared):
     send = prepared(call)
     halt(reason="A drill", actor=SHELL)

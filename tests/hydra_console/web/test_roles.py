@@ -88,7 +88,6 @@ def test_a_page_is_read_by_its_roles_and_changes_nothing(page, world, cast):
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
-@pytest.mark.on_one_stack
 def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast, outsider):
     url, send = sender(form, world)
     recorded = Event.objects.count()
@@ -116,7 +115,6 @@ def test_a_form_serves_its_roles_and_tells_the_others_why_not(form, world, cast,
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
-@pytest.mark.on_one_stack
 def test_a_halt_stops_every_form_but_those_that_make_things_safer(form, world, cast):
     url, send = sender(form, world)
     halt(reason="A drill", actor=SHELL)
@@ -131,7 +129,6 @@ def test_a_halt_stops_every_form_but_those_that_make_things_safer(form, world, c
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: f"/{form.route}")
-@pytest.mark.on_one_stack
 def test_markup_typed_into_any_field_stays_text(form, world, cast):
     url, send = sender(form, world)
     client = cast[min(form.who)]

@@ -17,8 +17,6 @@ from tests.support.calls import refusal
 from tests.support.pages import text_of
 from tests.support.servers import free_port
 
-pytestmark = pytest.mark.on_one_stack
-
 CONSOLE = "http://127.0.0.1:8000"
 PASSWORD = "a long enough phrase"
 
