@@ -50,6 +50,8 @@ def pytest_collection_modifyitems(config, items):
             or ON_EITHER_STACK & set(item.fixturenames)
         )
 
+    # The walk through every page takes minutes. Begun last, it would keep the other workers idle.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/journeys/test_pages.py"))
     if PRODUCTION_STACK:
         config.hook.pytest_deselected(items=list(filterfalse(depends_on_the_stack, items)))
         items[:] = filter(depends_on_the_stack, items)
