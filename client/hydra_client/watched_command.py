@@ -15,6 +15,7 @@ from hydra_client import watching
 
 SECONDS_TO_END = 5.0  # between SIGTERM and SIGKILL
 PR_SET_CHILD_SUBREAPER = 36
+PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def run(command: list[str], watch: watching.Watch) -> int:
@@ -22,9 +23,7 @@ def run(command: list[str], watch: watching.Watch) -> int:
     if sys.platform == "linux":
         # A daemon whose parent exits then becomes our child, and can still be found.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    child = subprocess.Popen(command, start_new_session=True, close_fds=False)
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-        signal.signal(each, lambda number, _: _signal(-child.pid, number))
+    child = _start(command)
     outcome: Future[int] = Future()
     threading.Thread(target=_await_exit, args=[child, outcome], daemon=True).start()
     try:
@@ -35,6 +34,19 @@ def run(command: list[str], watch: watching.Watch) -> int:
     except BaseException:
         _end_all(child.pid)
         raise
+
+
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    """From here on, signals go to the command. One that ended us would leave it unwatched."""
+    early: list[int] = []
+    for each in PASSED_ON:
+        signal.signal(each, lambda number, _: early.append(number))
+    child = subprocess.Popen(command, start_new_session=True, close_fds=False)
+    for each in PASSED_ON:
+        signal.signal(each, lambda number, _: _signal(-child.pid, number))
+    for number in early:
+        _signal(-child.pid, number)
+    return child
 
 
 def _await_exit(child: subprocess.Popen[bytes], outcome: Future[int]) -> None:

@@ -17,6 +17,15 @@ watching.SECONDS_BETWEEN_CHECKS, watching.LONGEST_SILENCE = 0.1, {silence}
 watched_command.SECONDS_TO_END = 0.5
 raise SystemExit(cli.main())
 """
+SIGNALLED_AT_THE_START = """
+import signal, subprocess
+class Signalled(subprocess.Popen):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        print(self.pid, flush=True)
+        signal.raise_signal(signal.SIGTERM)
+subprocess.Popen = Signalled
+"""
 # A child, a daemon in a session of its own whose parent has gone, and a shell that ignores SIGTERM.
 FAMILY = """
 sleep 60 & child=$!
@@ -26,10 +35,10 @@ trap '' TERM; echo $child $daemon $$; exec sleep 60
 YES = (201, {"id": "a1", "allowed": True, "status": "allowed", "reason": "", "approval": None})
 
 
-def watched(url, key, script, silence=60):
+def watched(url, key, script, silence=60, prelude=""):
     words = ["gate", "observe", "--watch", "--", "sh", "-c", script]
     return subprocess.Popen(
-        [sys.executable, "-c", IMPATIENT.format(silence=silence), *words],
+        [sys.executable, "-c", prelude + IMPATIENT.format(silence=silence), *words],
         env={**os.environ, "HYDRA_URL": url, "HYDRA_TOKEN": key},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -67,3 +76,9 @@ def test_input_and_signals_reach_the_command(cast):
         assert gate.stdout.readline() == "hello\n"
         gate.send_signal(signal.SIGTERM)
         assert (gate.wait(30), gate.stdout.read()) == (128 + signal.SIGTERM, "")
+
+
+def test_a_signal_just_as_the_command_starts_does_not_leave_it_running(scripted):
+    with watched(scripted(YES).url, "key", "exec cat", prelude=SIGNALLED_AT_THE_START) as gate:
+        command = int(gate.stdout.readline())
+        assert (gate.wait(30), has_ended(command)) == (128 + signal.SIGTERM, True)
