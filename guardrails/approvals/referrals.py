@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from guardrails.accounts.models import Team
 from guardrails.approvals import events
-from guardrails.approvals.models import Approval, ApprovalQuerySet
+from guardrails.approvals.models import Approval, ApprovalQuerySet, Referral
 from guardrails.approvals.queries import about, all_approvals, shortage
 from guardrails.approvals.teams import deciding_teams, rule_teams
 from guardrails.ledger.background import skipping_on_error
@@ -16,17 +16,22 @@ from guardrails.ledger.models import Cursor, Event
 from guardrails.ledger.writing import Recorder, writing
 
 CURSOR = "approvers"
-# After these, other people may be the ones to approve. Some belong to apps above this one.
+# After these events, other people may be the ones to approve. They are given by name because
+# some belong to apps that import this one.
+_CHANGES_RULE_TEAMS = ("rulebook.saved", "rulebook.attached", "autonomy.overridden")
 CHANGES_APPROVERS = (
     *("person.added", "person.removed", "person.role_changed"),
     *("person.joined_team", "person.left_team", "team.changed", "agent.team_changed"),
     *("agent.policy_changed", "model.policy_changed", "project.policy_changed"),
-    *("rulebook.saved", "rulebook.attached", "autonomy.overridden"),
+    *_CHANGES_RULE_TEAMS,
 )
 
 
 def announce(approval: Approval, record: Recorder) -> None:
-    """Call this for a new request, once the rows that it is about are stored."""
+    """Record which teams are asked, and whether too few people could approve.
+
+    Call this for a new request, once the rows that it is about are stored.
+    """
     record = record.as_system()
     refer(approval, record)
     if (found := shortage(approval)) != approval.shortage:
@@ -46,13 +51,13 @@ def refer(approval: Approval, record: Recorder) -> None:
 
 
 def escalate_overdue() -> None:
-    """Put into the ledger what the clock has decided already, so that channels are told."""
+    """Record each escalation whose delay has passed, so that channels are told."""
     for team in Team.objects.all():
         if team.escalate_after_seconds:
             since = timezone.now() - timedelta(seconds=team.escalate_after_seconds)
             overdue = Approval.objects.waiting().filter(agent__team=team, created_at__lte=since)
-            settled = Q(referrals__team=team.escalate_to_id) | Q(referrals__is_escalation=False)
-            _announce_changes(overdue.exclude(settled))
+            overdue = overdue.exclude(referrals__team=team.escalate_to_id)
+            _announce_changes(overdue.exclude(_is_with_a_rule_team()))
 
 
 def review_after_changes() -> None:
@@ -62,6 +67,13 @@ def review_after_changes() -> None:
         _announce_changes(Approval.objects.waiting())
         with writing(SYSTEM):
             Cursor.objects.update_or_create(name=CURSOR, defaults={"seq": change.seq})
+
+
+def _is_with_a_rule_team() -> Exists:
+    """Whether a rule asked a team since rules last changed. An earlier rule may be gone."""
+    by_rule = Referral.objects.filter(approval=OuterRef("pk"), is_escalation=False)
+    change = Event.objects.filter(kind__in=_CHANGES_RULE_TEAMS).last()
+    return Exists(by_rule.filter(at__gt=change.at) if change else by_rule)
 
 
 def _announce_changes(requests: ApprovalQuerySet) -> None:

@@ -60,6 +60,22 @@ def test_a_rules_team_is_told_in_the_owners_place_and_all_hear_that_it_is_stuck(
     ]
 
 
+def test_a_request_whose_rule_no_longer_names_a_team_escalates_on_time(
+    heard, api, admin, follow, agent, later
+):
+    ok(api(admin).post("teams", name="legal", members=[admin.name]))
+    ok(api(admin).post("teams/finance", escalate_to="engineering", escalate_after_seconds=600))
+    follow(text_with({"then": "ask", "team": "legal"}))
+    gate.ask(action="act", details={"note": MARKER}, actor=agent)
+    follow(text_with({"then": "ask"}))
+    find_approvers()
+    assert heard()[1] == []
+
+    later(seconds=600)
+    find_approvers()
+    assert heard() == [[], [("approval.escalated", True)], []]
+
+
 def test_a_channel_can_be_given_to_another_team_or_to_none(heard, api, admin, other_agent):
     ok(api(admin).post("channels/finance", team=None))
     assert ok(api(admin).post("channels/all", team="finance"))["team"] == "finance"
