@@ -10,7 +10,7 @@ from guardrails.ledger.writing import Recorder, writing
 from guardrails.promotions import events
 from guardrails.promotions.models import Alarm, GovernedModel
 from guardrails.promotions.operations import ACKNOWLEDGE_ALARM
-from guardrails.promotions.queries import is_silent
+from guardrails.promotions.queries import is_silent, open_alarms
 from guardrails.refusals import ConflictError
 from guardrails.rules.text import require_text
 
@@ -31,10 +31,11 @@ def raise_alarm(model: GovernedModel, kind: str, message: str, record: Recorder)
 
 
 def clear_alarms(model: GovernedModel, kinds: Collection[str], record: Recorder) -> None:
-    for alarm in model.alarms.filter(kind__in=kinds, cleared_at=None):
-        alarm.cleared_at = record.now
-        alarm.save()
-        record.as_system()(events.AlarmCleared, alarm, **_about(alarm))
+    for alarm in open_alarms(model.pk):
+        if alarm.kind in kinds:
+            alarm.cleared_at = record.now
+            alarm.save()
+            record.as_system()(events.AlarmCleared, alarm, **_about(alarm))
 
 
 def acknowledge(*, alarm: Alarm, comment: str = "", actor: Actor) -> Alarm:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from guardrails.accounts.roles import INDEPENDENT_REPORTERS, REPORTERS, Circle
 from guardrails.ledger.models import Halt
+from guardrails.ledger.prepared import Prepared
 from guardrails.ledger.queries import time_halted
 from guardrails.promotions.models import Alarm, GovernedModel, Reign
 from guardrails.rules.plain_words import named
@@ -22,6 +23,11 @@ def all_models() -> QuerySet[GovernedModel]:
     """Models with their agent, champion and `open_alarms`, in a fixed number of queries."""
     alarms = Prefetch("alarms", Alarm.objects.filter(cleared_at=None), to_attr="open_alarms")
     return GovernedModel.objects.select_related("agent", "current_reign").prefetch_related(alarms)
+
+
+@Prepared
+def open_alarms(model_id: int) -> QuerySet[Alarm]:
+    return Alarm.objects.filter(model=model_id, cleared_at=None)
 
 
 def reporters(model: GovernedModel) -> Circle:

@@ -13,9 +13,9 @@ from guardrails.ledger.prepared import Prepared, insert, update
 from guardrails.ledger.writing import Recorder
 from guardrails.promotions import alarms, events
 from guardrails.promotions.champions import degraded_readings, restore, rollback_obstacle
-from guardrails.promotions.models import Alarm, GovernedModel, Reading
+from guardrails.promotions.models import GovernedModel, Reading
 from guardrails.promotions.operations import REPORT_READINGS
-from guardrails.promotions.queries import reporters
+from guardrails.promotions.queries import open_alarms, reporters
 from guardrails.refusals import ConflictError, InvalidError, LimitError
 from guardrails.rules.numbers import figure, require_number
 from guardrails.rules.plain_words import named
@@ -48,9 +48,9 @@ class Tally:
 def report_readings(*, model: GovernedModel, reports: Sequence[Report], actor: Actor) -> Tally:
     """Take a batch in the order given: all of it or, if any reading is bad, none."""
     with REPORT_READINGS.writing(actor, model) as record:
-        vars(model).update(vars(_afresh(model.pk)[0]))  # as refresh_from_db, in one quick query
+        _refresh(model)
         reporters(model).require(actor, f"report readings of {model.name}", agent=model.agent)
-        _require_sound(reports, record.now)
+        _require_valid(reports, record.now)
         watch = _Watch(model, record.as_system(), reporter=actor)
         readings = [watch.take(report) for report in _unseen(model, reports)]
         insert(Reading, readings)
@@ -72,17 +72,21 @@ def require_batch_size(size: int) -> None:
         raise InvalidError("The batch holds no reading.")
 
 
-@Prepared
-def open_alarms(model_id: int) -> QuerySet[Alarm]:
-    return Alarm.objects.filter(model=model_id, cleared_at=None)
+def _refresh(model: GovernedModel) -> None:
+    """As `model.refresh_from_db()`, but one prepared query reads its agent and champion too.
+
+    The caller's instance is changed in place, so that it shows a rollback that the batch causes.
+    """
+    [stored] = _stored_model(model.pk)
+    vars(model).update(vars(stored))
 
 
 @Prepared
-def _afresh(pk: int) -> QuerySet[GovernedModel]:
+def _stored_model(pk: int) -> QuerySet[GovernedModel]:
     return GovernedModel.objects.select_related("agent", "current_reign").filter(pk=pk).order_by()
 
 
-def _require_sound(reports: Sequence[Report], now: datetime) -> None:
+def _require_valid(reports: Sequence[Report], now: datetime) -> None:
     require_batch_size(len(reports))
     latest = now + CLOCK_SKEW
     for number, report in enumerate(reports, 1):
@@ -136,9 +140,9 @@ class _Watch:
         self.reign, self.trigger = model.reign, model.trigger
         self.is_degraded = self.trigger.config.judge(self.reign.baseline)
         if (model.newest_reading_at or LONG_AGO) > record.now + CLOCK_SKEW:
-            model.newest_reading_at = None  # no reading is taken so early: the clock was set back
+            model.newest_reading_at = None  # it is in the future, so the clock was set back
         self.champion = f"{named(self.reign.version, first=True)} of {model.name}"
-        self.heard = self.fired = self.alarmed = False
+        self.any_counted = self.fired = self.alarmed = False
 
     def take(self, report: Report) -> _Judged:
         model, champion = self.model, self.reign.version
@@ -150,21 +154,20 @@ class _Watch:
         counted = not self.fired and version == champion and at >= newest
         degraded = counted and self.is_degraded(value)
         if counted:
-            model.newest_reading_at, self.heard = at, True
+            model.newest_reading_at, self.any_counted = at, True
             self._count(degraded)
         return _Judged(model.id, value, at, version, external_id, self.reporter, counted, degraded)
 
     def finish(self) -> bool:
         """Store the trigger and act on it. Return whether the champion was rolled back."""
         model = self.model
-        if not self.heard:
+        if not self.any_counted:
             return False
         model.trigger, model.listening_since = self.trigger, self.record.now
         update(model)
         degraded = model.recent_readings.count("1")
-        if open_alarms(model.pk):
-            ended = [alarms.OFTEN_DEGRADED] if degraded <= RECENT // 4 else []
-            alarms.clear_alarms(model, [alarms.NO_DATA, *ended], self.record)
+        ended = [alarms.OFTEN_DEGRADED] if degraded <= RECENT // 4 else []
+        alarms.clear_alarms(model, [alarms.NO_DATA, *ended], self.record)
         if self.fired:
             return self._roll_back()
         if len(model.recent_readings) == RECENT and degraded >= RECENT // 2:
@@ -214,7 +217,7 @@ class _Watch:
         if watched or self.alarmed or model.degraded_streak < model.sustained_periods:
             return
         self.alarmed = True
-        if not model.alarms.filter(kind__in=alarms.DEGRADATION, cleared_at=None).exists():
+        if not any(alarm.kind in alarms.DEGRADATION for alarm in open_alarms(model.pk)):
             message = (
                 f"{self.champion} has been degraded for {model.degraded_streak} "
                 "readings while the rollback trigger is disarmed. Nothing will happen by itself."

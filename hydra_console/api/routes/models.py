@@ -15,7 +15,6 @@ from guardrails.promotions import alarms, champions, queries, registry
 from guardrails.promotions.models import Alarm, GovernedModel, Reign
 from guardrails.promotions.operations import ACKNOWLEDGE_ALARM, REGISTER_MODEL, ROLL_BACK
 from guardrails.promotions.policy import ModelPolicy
-from guardrails.promotions.readings import open_alarms
 from guardrails.rules.numbers import Direction
 from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import (
@@ -137,13 +136,18 @@ def _model_named(name: str) -> QuerySet[GovernedModel]:
 class ModelRoute(Route):
     def named(self, name: str) -> GovernedModel:
         for model in [] if "\0" in name else _model_named(name):
-            model.open_alarms = open_alarms(model.pk)  # type: ignore[attr-defined]
             return model
         raise Http404(f"There is no model {name!r:.80}.")
 
     def readable(self, name: str) -> GovernedModel:
         model = self.named(name)
         EVERYONE.require(self.actor, "read a model", agent=model.agent)
+        return model
+
+    def with_alarms(self, name: str) -> GovernedModel:
+        """A readable model, with all that `ModelOut` shows."""
+        model = self.readable(name)
+        model.open_alarms = queries.open_alarms(model.pk)  # type: ignore[attr-defined]
         return model
 
 
@@ -159,14 +163,14 @@ class Models(ModelRoute):
     @endpoint(performs=REGISTER_MODEL, body=ModelIn, answer=ModelOut, status=201)
     def post(self, **fields: Any) -> GovernedModel:
         """Register a model with its present champion."""
-        return self.readable(registry.register_model(**fields, actor=self.actor).name)
+        return self.with_alarms(registry.register_model(**fields, actor=self.actor).name)
 
 
 class OneModel(ModelRoute, Polled):
     @endpoint(answer=ModelOut)
     def get(self, name: str) -> GovernedModel:
         """Read a model's champion, trigger and open alarms."""
-        model = self.readable(name)
+        model = self.with_alarms(name)
         self.true_until = queries.next_reading_due(model)
         return model
 
@@ -177,7 +181,7 @@ class ModelSettings(ModelRoute):
         """Change the settings given, and keep the rest."""
         model = self.named(name)
         registry.change_model_policy(model=model, policy=policy, actor=self.actor)
-        return self.readable(name)
+        return self.with_alarms(name)
 
 
 class Rollback(ModelRoute):
@@ -185,7 +189,7 @@ class Rollback(ModelRoute):
     def post(self, name: str, **fields: Any) -> GovernedModel:
         """Restore the previous champion, and quarantine this one."""
         champions.roll_back(model=self.named(name), **fields, actor=self.actor)
-        return self.readable(name)
+        return self.with_alarms(name)
 
 
 class Champions(ModelRoute):
