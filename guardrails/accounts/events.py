@@ -5,6 +5,7 @@ from uuid import UUID
 
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.events import Changes, EventData, Fingerprinted, changed
+from guardrails.rules.setting_labels import labelled
 
 
 class PersonAdded(Fingerprinted, kind="person.added"):
@@ -85,7 +86,7 @@ class AgentPolicyChanged(EventData, kind="agent.policy_changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} changed {subject}'s {changed(self.changes)}"
+        return f"{actor} changed {subject}'s {changed(labelled(self.changes))}"
 
 
 class MonitorRegistered(EventData, kind="monitor.registered"):
@@ -118,7 +119,7 @@ class TeamChanged(EventData, kind="team.changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} changed the team {subject}'s {changed(self.changes)}"
+        return f"{actor} changed the team {subject}'s {changed(labelled(self.changes))}"
 
 
 class TeamJoined(EventData, kind="person.joined_team"):

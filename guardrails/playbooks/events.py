@@ -5,6 +5,7 @@ from uuid import UUID
 
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.events import Changes, EventData, Fingerprinted, approved_by, changed, saying
+from guardrails.rules.setting_labels import labelled
 
 
 class ProjectEvent(EventData):
@@ -44,7 +45,7 @@ class ProjectPolicyChanged(ProjectEvent, kind="project.policy_changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} changed {subject}'s {changed(self.changes)}"
+        return f"{actor} changed {subject}'s {changed(labelled(self.changes))}"
 
 
 class ConstitutionAmended(EventData, kind="constitution.amended"):

@@ -5,6 +5,7 @@ from uuid import UUID
 from guardrails.rules.events import Changes, EventData, Fingerprinted, approved_by, changed, saying
 from guardrails.rules.guards import guards_in_words
 from guardrails.rules.plain_words import named
+from guardrails.rules.setting_labels import labelled
 
 
 class ChampionChanged(EventData):
@@ -62,7 +63,7 @@ class ModelPolicyChanged(EventData, kind="model.policy_changed"):
     changes: Changes
 
     def sentence(self, actor: str, subject: str) -> str:
-        return f"{actor} changed {subject}'s {changed(in_words(self.changes))}"
+        return f"{actor} changed {subject}'s {changed(labelled(in_words(self.changes)))}"
 
 
 class ChampionWatched(EventData):
