@@ -10,7 +10,7 @@ from guardrails.rules.shell.command import Command
 from guardrails.rules.shell.running import DEEPEST, GLOB, UNKNOWN_PROGRAM, Call, Runner
 from guardrails.rules.shell.state import Content, Scope
 from guardrails.rules.shell.steps import NOT_WORDS, REDIRECTS, Step, pipelines
-from guardrails.rules.shell.tree import BLOCKS, MOST_WORK, ONE_LINE, Tree, UnreadableError
+from guardrails.rules.shell.tree import BLOCKS, ONE_LINE, Tree, UnreadableError
 from guardrails.rules.shell.words import MARKERS, UNKNOWN, Expander
 from guardrails.rules.workspace import Use
 
@@ -30,7 +30,8 @@ def simple_commands(command: str, cwd: str) -> list[Command]:
         try:
             if MARKERS.search(script) or re.search("[\ud800-\udfff]", script):
                 raise UnreadableError("it holds a control character")
-            runner.budget.spend(MOST_WORK + 1 if len(script) > LONGEST_COMMAND else 0)
+            if len(script) > LONGEST_COMMAND:
+                runner.budget.exhaust()
             offset = command.find(script, *call.span)
             return _Reader(Tree(script, runner.budget), runner, call, offset).read(scope)
         except UnreadableError as error:
@@ -60,15 +61,19 @@ class _Reader:
     def _block(self, node: Node, scope: Scope, stdin: Content | None) -> Content:
         """The statements in a node, one after the other."""
         self._depth += 1
-        self._runner.budget.spend(MOST_WORK if self._depth > DEEPEST else 1)
+        if self._depth > DEEPEST:
+            self._runner.budget.exhaust()
+        self._runner.budget.spend()
         outputs, before = [], scope.copy()
         branches = node.type in {"if_statement", "elif_clause", "case_statement", "while_statement"}
         for child in node.named_children:
             if child.type in _STATEMENTS or child.type in REDIRECTS:
-                apart = child.next_sibling is not None and child.next_sibling.type == "&"
+                in_background = child.next_sibling is not None and child.next_sibling.type == "&"
                 if child.type in {"elif_clause", "else_clause", "case_item", "do_group"}:
                     scope.merge([before] if branches else [])
-                outputs.append(self._statement(child, scope.copy() if apart else scope, stdin))
+                outputs.append(
+                    self._statement(child, scope.copy() if in_background else scope, stdin)
+                )
                 before.merge([scope] if branches else [])
             elif child.type != "comment":
                 self._expander(scope, set()).value(child)

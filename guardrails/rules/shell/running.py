@@ -9,7 +9,7 @@ from guardrails.rules.shell.arguments import Arguments, program_name, sort_argum
 from guardrails.rules.shell.command import Command
 from guardrails.rules.shell.files import touched
 from guardrails.rules.shell.state import Content, Disk, Scope
-from guardrails.rules.shell.tree import MOST_WORK, Budget
+from guardrails.rules.shell.tree import Budget
 from guardrails.rules.shell.words import UNKNOWN, known
 from guardrails.rules.shell.wrappers import Wrapped, unwrap
 from guardrails.rules.workspace import Use, is_stream
@@ -30,7 +30,7 @@ class Call:
     env: list[str] = field(default_factory=list)
     files: list[tuple[Use, str]] = field(default_factory=list)  # by redirection
     stdin: Content | None = None
-    fed_by: frozenset[str] = frozenset()  # the makers of what was substituted into its words
+    fed_by: frozenset[str] = frozenset()  # the programs whose output is in its words
     is_pattern: bool = True  # False where the program's name is known to have been quoted
     depth: int = 0
 
@@ -44,12 +44,15 @@ class Runner:
 
     def add(self, command: Command) -> None:
         self.commands[command] = None
+        if len(self.commands) > MOST_COMMANDS:
+            self.budget.exhaust()
         size = sum(map(len, command.words)) + len(command.input)
-        work = 10 + len(command.files) + size // 64
-        self.budget.spend(MOST_WORK if len(self.commands) > MOST_COMMANDS else work)
+        self.budget.spend(10 + len(command.files) + size // 64)
 
     def run(self, call: Call, scope: Scope) -> Content:
-        self.budget.spend(MOST_WORK if call.depth > DEEPEST else 1)
+        if call.depth > DEEPEST:
+            self.budget.exhaust()
+        self.budget.spend()
         program = program_name(call.words[0]) if call.words else ""
         if why := _why_unreadable(program, call):
             self.add(Command(call.span, unreadable=why))
@@ -122,7 +125,7 @@ class Runner:
         outputs = [self.run(replace(call, words=words), inner) for words in wrapped.commands]
         for script in wrapped.scripts:
             if not in_this_shell:  # which variables reach a new shell depends on their export
-                inner.merge([Scope(inner.folders, {**Scope(inner.folders).variables})])
+                inner.merge([Scope(inner.folders)])
                 inner.move_to(".")
             if known(script):
                 stdin = None if call.stdin and call.stdin.text == script else call.stdin

@@ -27,7 +27,7 @@ class Scope:
 
     folders: frozenset[str]
     variables: dict[str, str] = field(default_factory=lambda: dict(_ALWAYS_SET))
-    makers: dict[str, frozenset[str]] = field(default_factory=dict)  # of each variable's value
+    makers: dict[str, frozenset[str]] = field(default_factory=dict)  # programs, by variable
 
     def copy(self) -> Self:
         return type(self)(self.folders, dict(self.variables), dict(self.makers))

@@ -72,13 +72,19 @@ class Budget:
         if self.left < 0:
             raise UnreadableError("it is too long or too deeply nested")
 
+    def exhaust(self) -> None:
+        """Give up on the whole command, because it has passed some other limit."""
+        self.spend(MOST_WORK + 1)
+
 
 class Tree:
     def __init__(self, script: str, budget: Budget) -> None:
         # A last line with no end trips the grammar where it does not trip Bash.
         self.source = script.encode() + b"\n"
         self._budget = budget
-        budget.spend(MOST_WORK if script.count("|") > MOST_BARS else 1)
+        if script.count("|") > MOST_BARS:
+            budget.exhaust()
+        budget.spend()
         try:
             self._parse()
         except UnreadableError:
@@ -89,7 +95,7 @@ class Tree:
 
     def _parse(self) -> None:
         self.root = Parser(_bash()).parse(self._read).root_node
-        self._budget.spend(0)
+        self._budget.spend(0)  # raises if `_read` ran out and cut the text short
         if self.root.has_error:
             raise UnreadableError("it does not parse as Bash")
         self._require(_GAPS["program"], 0, self.root.start_byte)
@@ -139,7 +145,9 @@ class Tree:
         return self.source[offset : offset + CHUNK] if self._budget.left >= 0 else b""
 
     def _check(self, node: Node, depth: int) -> None:
-        self._budget.spend(MOST_WORK if depth > DEEPEST_TREE else 1)
+        if depth > DEEPEST_TREE:
+            self._budget.exhaust()
+        self._budget.spend()
         kind, start, end = node.type, node.start_byte, node.end_byte
         inside = node.named_children
         if kind in _GAPS:

@@ -140,8 +140,8 @@ def _with_input(command: list[str], options: Arguments, given: str) -> list[str]
     readable = known(given) and not options.has("-a", "--arg-file", "-d", "--delimiter")
     items = given.split() if readable and not re.search(r"""['"\\]""", given) else []
     items = items or [f"{UNKNOWN}$input"]
-    holes = options.values_of("-I", "--replace") or ["{}"] * options.has("-i", "--replace")
-    return _filled(command, holes[0], items) if holes else command + items
+    placeholders = options.values_of("-I", "--replace") or ["{}"] * options.has("-i", "--replace")
+    return _filled(command, placeholders[0], items) if placeholders else command + items
 
 
 def _find(words: list[str]) -> Wrapped:
@@ -159,11 +159,13 @@ def _find(words: list[str]) -> Wrapped:
     return found
 
 
-def _filled(command: list[str], hole: str, items: list[str]) -> list[str]:
-    if len(items) * sum(word.count(hole) for word in command) > 100:
+def _filled(command: list[str], placeholder: str, items: list[str]) -> list[str]:
+    """Repeat each word that holds `placeholder`, such as `{}`, once for each item."""
+    if len(items) * sum(word.count(placeholder) for word in command) > 100:
         items = [f"{UNKNOWN}$input"]
-    return [word.replace(hole, item) for word in command for item in items[: _times(word, hole)]]
-
-
-def _times(word: str, hole: str) -> int | None:
-    return None if hole in word else 1
+    filled = []
+    for word in command:
+        filled += (
+            [word.replace(placeholder, item) for item in items] if placeholder in word else [word]
+        )
+    return filled
