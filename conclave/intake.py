@@ -31,7 +31,7 @@ def report_check(
     occurred_at: datetime | None = None,
     actor: Actor,
 ) -> IntegrityCheck:
-    """An agent may own up to a failure as it happens, and can do itself no favour here."""
+    """An agent may report only its own failures. It cannot report a pass, or backdate."""
     with REPORT_CHECK.writing(actor, agent) as record:
         if passed:
             REPORT_PASSED_CHECK.require(actor, agent)

@@ -120,7 +120,7 @@ def _decide(item: Placement, decision: Choice, record: Recorder, **data: Any) ->
         events.ItemDecided, item, **_about(item), decision=decision, **data
     ).seq
     _release_holds(item, record)
-    # These failures were before the voters. Only one recorded from now on can place it again.
+    # The voters knew of these failures. Only a later one can put the item on the agenda again.
     Unjudged.objects.filter(agent=item.agent, trigger_type=item.trigger_type).delete()
 
 

@@ -47,7 +47,7 @@ def is_member(person: Person, teams: Iterable[Team]) -> bool:
 
 
 def is_outsider(actor: Actor, agent: Agent) -> TypeGuard[Person]:
-    """A person who reads `agent`'s details and diffs only where their team is asked."""
+    """Whether `actor` is a person, other than an admin, outside the team that owns `agent`."""
     if agent.team_id is None or not isinstance(actor, Person):
         return False
     return actor.role != Role.ADMIN and agent.team_id not in actor.team_ids
@@ -60,7 +60,8 @@ class Operation:
     doing: str  # completes "Only an admin may …"
     who: Circle
     during_halt: Callable[[Actor], bool] = nobody  # which of them a halt does not stop
-    # The teams, for what is acted on, of which a person must be in one. None of them means anyone.
+    # Given what is acted on, the teams of which a person must be in one. If it gives none, any
+    # person may.
     teams: Callable[[Any], Sequence[Team]] | None = None
     binds_admins: bool = False  # whether an admin too must be in one
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from guardrails.accounts import events
 from guardrails.accounts.keys import revoke_all_keys
 from guardrails.accounts.models import Identity, Person, Role
+from guardrails.accounts.people import RANKS as RANKS
 from guardrails.accounts.people import create_person, has_admin
 from guardrails.accounts.teams import follow_groups
 from guardrails.ledger.labels import System
@@ -15,7 +16,6 @@ from guardrails.refusals import ConflictError, ForbiddenError
 from guardrails.rules.text import PERSON_NAME_SIGNS, require_name
 
 PROVIDER = System("provider")
-RANKS: list[str] = [Role.VIEWER, Role.SUPERVISOR, Role.ADMIN]
 NO_ROLE = (
     "You are in none of the groups that may use this console. Ask whoever manages your "
     "single sign-on to add you to one."
@@ -52,7 +52,7 @@ class LinkNeededError(ConflictError):
 def admit(vouched: Vouched) -> Admitted:
     """Find or add the person, and bring their role and teams into line with their groups."""
     with writing(PROVIDER, during_halt=True) as record:
-        person = _known(vouched)
+        person = _linked_person(vouched)
         if person and not person.is_active:
             raise ForbiddenError(f"{person.name} has been removed from this console.")
         if vouched.role is None:
@@ -62,8 +62,8 @@ def admit(vouched: Vouched) -> Admitted:
             raise record.keeping(ForbiddenError(NO_ROLE))
         if person:
             follow_groups(person, vouched.groups, record)
-            return _align(person, vouched.role, record)
-        _require_no_namesake(vouched.name)
+            return _follow_role(person, vouched.role, record)
+        _require_unused_name(vouched.name)
         record.refuse_if_halted()
         person = create_person(vouched.name, vouched.role, record)
         _link(person, vouched, record)
@@ -76,21 +76,21 @@ def link(*, person: Person, vouched: Vouched) -> Admitted:
     proved = person.password
     with writing(person) as record:
         person.refresh_from_db()
-        if person.password != proved or _known(vouched):
+        if person.password != proved or _linked_person(vouched):
             raise ConflictError("This account has changed meanwhile. Sign in again.")
-        # A password that stayed would be a way round the provider.
+        # If the password still worked, the person could sign in without the provider.
         _end_password_and_sessions(person)
         _link(person, vouched, record)
     return admit(vouched)
 
 
-def _known(vouched: Vouched) -> Person | None:
+def _linked_person(vouched: Vouched) -> Person | None:
     return Person.objects.filter(
         identity__issuer=vouched.issuer, identity__subject=vouched.subject
     ).first()
 
 
-def _require_no_namesake(name: str) -> None:
+def _require_unused_name(name: str) -> None:
     name = require_name(name, "Your name at the provider", signs=PERSON_NAME_SIGNS)
     if namesake := Person.objects.filter(name__iexact=name).first():
         if namesake.has_usable_password():
@@ -115,7 +115,7 @@ def _link(person: Person, vouched: Vouched, record: Recorder) -> None:
     )
 
 
-def _align(person: Person, role: str, record: Recorder) -> Admitted:
+def _follow_role(person: Person, role: str, record: Recorder) -> Admitted:
     if role == person.role:
         return Admitted(person)
     if person.role == Role.ADMIN and not has_admin(besides=person):
@@ -132,7 +132,7 @@ def _align(person: Person, role: str, record: Recorder) -> Admitted:
 
 def _shut_out(person: Person, record: Recorder) -> None:
     """Unlike removal this is not for good, since a group can be dropped by mistake."""
-    _align(person, Role.VIEWER, record)
+    _follow_role(person, Role.VIEWER, record)
     _end_password_and_sessions(person)
     revoke_all_keys(person, record)
     record(events.PersonShutOut, person, fingerprints=fingerprints(person))

@@ -61,7 +61,7 @@ def reset_password(*, person: Person, revoke_tokens: bool = False, actor: Actor)
 
 
 def password_objection(person: Person) -> str | None:
-    """A password would be a way round the provider, so only the shell gives such a person one."""
+    """A password would bypass single sign-on, so only the shell gives such a person one."""
     if Identity.objects.filter(person=person).exists():
         return f"{person.name} signs in by single sign-on, and has no password to change."
     return None
@@ -90,7 +90,7 @@ def accept_invitation(*, secret: str, password: str, name: str = "") -> Person:
     invited = find_invitation(secret).person or Person(
         name=require_name(name, signs=PERSON_NAME_SIGNS)
     )
-    encoded = _encoded(password, invited)
+    encoded = _hashed_password(password, invited)
     with writing(invited, during_halt=True) as record:
         invitation = find_invitation(secret)
         person = invitation.person or create_person(name, Role.ADMIN, record)
@@ -104,7 +104,7 @@ def accept_invitation(*, secret: str, password: str, name: str = "") -> Person:
 def change_password(*, person: Person, old: str, new: str) -> None:
     if not person.check_password(old):
         raise InvalidError("The present password is wrong.")
-    encoded = _encoded(new, person)
+    encoded = _hashed_password(new, person)
     with CHANGE_PASSWORD.writing(person) as record:
         _require_active(person)
         person.password = encoded
@@ -163,7 +163,7 @@ def _invite(person: Person | None, record: Recorder) -> str:
     return secret
 
 
-def _encoded(password: str, person: Person) -> str:
+def _hashed_password(password: str, person: Person) -> str:
     """Hashing is slow by design, so it happens before the lock is taken."""
     try:
         validate_password(password, person)

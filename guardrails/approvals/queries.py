@@ -68,7 +68,7 @@ def shortage(approval: Approval) -> str:
 
 
 def approval_objection(approval: Approval, actor: Actor) -> str | None:
-    """Why `actor` is not one who may approve this. Amendments, grants and "mine" ask here too."""
+    """Why `actor` may not approve this. Amendments, grants and the inbox use the same rule."""
     if objection := APPROVE.denial_reason(actor, approval):
         return objection
     if approval.requested_by == actor.label:

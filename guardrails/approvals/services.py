@@ -98,7 +98,7 @@ def require_approvable(approval: Approval, digest: str, actor: Actor, record: Re
 
 
 def endorse(approval: Approval, comment: str, actor: Actor, record: Recorder) -> None:
-    """The step after `require_approvable`."""
+    """Store one approval, and end the request if it is enough. Call `require_approvable` first."""
     assert isinstance(actor, Person)
     refer(approval, record)  # in case no worker has yet
     _, is_new = approval.endorsements.get_or_create(
@@ -150,7 +150,7 @@ def withdraw(*, approval: Approval, reason: str = "", actor: Actor) -> Approval:
 
 
 def expire_lapsed() -> None:
-    """Put into the ledger what the clock has decided already."""
+    """Record the expiry of each request whose time has run out."""
     for pk in Approval.objects.lapsed().values_list("pk", flat=True):
         with skipping_on_error(f"expiring approval:{pk}"), writing(SYSTEM) as record:
             if approval := Approval.objects.lapsed().filter(pk=pk).first():

@@ -1,4 +1,4 @@
-"""Which teams decide a request, and which may read it. It needs no worker to be true."""
+"""Which teams decide a request, and which may read it. No answer here waits for a worker."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -22,7 +22,7 @@ def rule_teams(approval: Approval) -> dict[Team, int]:
 
 
 def deciding_teams(approval: Approval) -> list[Team]:
-    """The rules' teams, or else the owner and whom it has escalated to. Empty for anyone."""
+    """The rules' teams, or else the owner and whom it has escalated to. Empty means anyone."""
     if by_rule := rule_teams(approval):
         return list(by_rule)
     if (owner := approval.agent.team) is None:
@@ -51,7 +51,7 @@ def is_asked(team_ids: Collection[int], approval: Approval) -> bool:
 
 
 def is_private_from(reader: Actor, agent: Agent, approval: Approval | None) -> bool:
-    """Whether teams hide from `reader` something of `agent`'s, for which this is the request."""
+    """Whether `agent`'s details are hidden from `reader`. A team asked by `approval` sees them."""
     if isinstance(reader, Monitor):
         return agent.team_id is not None
     if not is_outsider(reader, agent):

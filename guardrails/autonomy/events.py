@@ -15,7 +15,7 @@ class ActionEvent(EventData):
 
 
 class RulesApplied(EventData):
-    """What a call that goes ahead leaves behind."""
+    """The marks that an allowed or claimed call set, and the budgets that it drew on."""
 
     agent: str
     session: str = ""

@@ -1,8 +1,9 @@
-"""Grants: an approver's yes to repeats of a request, for a while."""
+"""Grants: an approver allows repeats of a request for a limited time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -61,14 +62,14 @@ def scope_objection(scope: str, judgement: Judgement) -> str | None:
 
 
 def give(approval: Approval, terms: Terms, giver: Person, record: Recorder) -> Grant:
-    """A step of approving `approval`."""
+    """Create the grant, in the write that approves `approval`."""
     action = approval.action
     judgement = asking_again(action).judge()
     if objection := sole_approver_objection(approval, giver):
         raise ConflictError(f"A grant needs your yes to suffice. {objection}", code="not_grantable")
     if objection := scope_objection(terms.scope, judgement):
         raise ConflictError(objection, code="not_grantable")
-    quoted = {
+    quoted: dict[str, Any] = {
         "scope": terms.scope,
         "session": action.session,
         "action": action.name,
@@ -83,7 +84,7 @@ def give(approval: Approval, terms: Terms, giver: Person, record: Recorder) -> G
         agent=action.agent, approval=approval, given_by=giver, created_at=record.now, **quoted
     )
     given = record(
-        events.GrantGiven.KIND, grant, agent=action.agent.name, approval=approval.id, **quoted
+        events.GrantGiven, grant, agent=action.agent.name, approval=approval.id, **quoted
     )
     grant.event_seq = given.seq
     grant.save(force_insert=True)
@@ -91,7 +92,7 @@ def give(approval: Approval, terms: Terms, giver: Person, record: Recorder) -> G
 
 
 def covering(action: Action, judgement: Judgement, record: Recorder) -> Iterator[Grant]:
-    """The grants in force that answer all that this call was asked for. The oldest is first."""
+    """The grants in force that cover every reason why this call needs approval, oldest first."""
     for grant in _unended(action.agent_id):
         if not _covers(grant, action, judgement):
             continue
@@ -102,7 +103,7 @@ def covering(action: Action, judgement: Judgement, record: Recorder) -> Iterator
 
 
 def count_use(grant: Grant, record: Recorder) -> None:
-    """After the event that names the use."""
+    """Call this after recording the `action.allowed` event that names the grant."""
     grant.used += 1
     grant.save(update_fields=["used"])
     if grant.is_used_up:
@@ -127,7 +128,7 @@ def end_reason(grant: Grant) -> str | None:
 
 
 def revoke(*, grant: Grant, reason: str = "", actor: Actor) -> Grant:
-    """One that has ended already stays as it is."""
+    """End a grant early. Revoking one that has ended already changes nothing."""
     with REVOKE_GRANT.writing(actor, grant) as record:
         reason = require_text(reason, "The reason", optional=True)
         grant.refresh_from_db()
@@ -143,7 +144,7 @@ def end(grant: Grant, reason: str, record: Recorder) -> None:
 
 
 def end_lapsed_grants() -> None:
-    """Put into the ledger what `end_reason` has decided already."""
+    """Record the end of each grant that no longer holds. The gate refuses it even before that."""
     for grant in Grant.objects.filter(ended_at=None):
         with skipping_on_error(f"ending {grant.label}"):
             if reason := end_reason(grant):

@@ -50,7 +50,7 @@ def record_requested_halts() -> None:
 
 
 def _record(request: HaltRequest) -> Halt:
-    """Once, though both its own process and a sweep may come to it."""
+    """Record a requested halt only once, though its own process and a sweep may both call this."""
     with writing(request, during_halt=True) as record:
         since = Event.objects.of(events.SystemHalted).filter(seq__gt=request.after_seq)
         reasons = [each.data.get("reason") for each in since.filter(actor=request.label)]

@@ -62,7 +62,7 @@ def set_level(
 
 
 def end_lapsed_overrides() -> None:
-    """Put into the ledger what the clock has decided already."""
+    """Record the end of each temporary override whose time has run out."""
     for agent in Agent.objects.filter(temporary_until__lte=timezone.now()):
         with skipping_on_error(f"ending the override of {agent.label}"), writing(SYSTEM) as record:
             agent.refresh_from_db()

@@ -6,6 +6,7 @@ from guardrails.autonomy.models import Grant
 
 
 def owner_and_givers(grant: Grant) -> list[Team]:
+    """The agent's team, and the teams that decided the request. Empty if no team owns the agent."""
     owner = owning_team(grant)
     return owner and list(dict.fromkeys([*owner, *deciding_teams(grant.approval)]))
 

@@ -23,10 +23,12 @@ def erase_old_details() -> None:
 
 
 def _erase(agent: Agent) -> None:
-    rest = Q()
-    # Looking for them can be slow, so it is done outside the lock.
-    while batch := dict(_outdated(agent).filter(rest).values_list("pk", "created_at")[:BATCH]):
-        rest = Q(created_at__gte=max(batch.values()))
+    not_yet_seen = Q()
+    # Finding old actions can be slow, so it is done outside the lock.
+    while batch := dict(
+        _outdated(agent).filter(not_yet_seen).values_list("pk", "created_at")[:BATCH]
+    ):
+        not_yet_seen = Q(created_at__gte=max(batch.values()))
         with writing(SYSTEM) as record:
             agent.refresh_from_db()
             still = _outdated(agent).filter(pk__in=batch)

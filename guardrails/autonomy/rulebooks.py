@@ -88,7 +88,11 @@ def attach_rulebook(*, agent: Agent, rulebook: Rulebook | None, actor: Actor) ->
 
 
 def _first_names(rulebook: Rulebook, new: CompiledRulebook) -> dict[str, str]:
-    """Renaming a rule refills nothing: a new budget takes over from a dropped one like it."""
+    """For each renamed rule, the name under which its spending is stored.
+
+    Renaming must not reset a budget. So a new rule takes over the spending of a removed one that
+    has the same actions and sum.
+    """
 
     def measure(rule: Rule) -> object:
         return rule.budget and (set(rule.actions), rule.budget.sum and rule.budget.sum.text)

@@ -1,4 +1,4 @@
-"""A session is a text that groups an agent's calls. Only its Stop has a row of its own."""
+"""A session is a name that groups an agent's calls. It has a row only once it is stopped."""
 
 import json
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The only road to a commit. It takes the ledger's word, and never the playbook's."""
+"""The only code that commits. It reads the audit from the ledger, never from the run's state."""
 
 from datetime import datetime
 from typing import Any

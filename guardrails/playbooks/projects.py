@@ -84,12 +84,13 @@ def change_project(*, project: Project, actor: Actor, **changes: Any) -> Project
         project.save(update_fields=[*changed, *TRIAL])
         after = _shown(project)
         differences = {name: {"old": before[name], "new": after[name]} for name in changed}
+        hashed = ["trial", "trial_id", *(["repository"] if "repository" in changed else [])]
         record(
             events.ProjectChanged,
             project,
             **_about(project),
             changes=differences,
-            fingerprints=fingerprints(project, "trial", "trial_id", *{"repository"} & {*changed}),
+            fingerprints=fingerprints(project, *hashed),
         )
     return project
 
@@ -141,7 +142,7 @@ def _set_up(
 
 def _trial(premises: Premises) -> dict[str, Any]:
     project, playbook = premises.project, PlaybookEngine().playbook
-    project.trial_id = uuid.uuid4()  # whoever asks has mended something that no cache knows of
+    project.trial_id = uuid.uuid4()  # drops the cached baselines, since the set-up may differ
     trial: dict[str, Any] = {"ready": False, "tests_passed": 0, "advice": []}
     try:
         trial["commit"] = premises.mirror.fetch(project.base)

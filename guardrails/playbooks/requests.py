@@ -43,7 +43,7 @@ def sealing(run: Run, files: list[str]) -> Question:
 
 
 def what_is_asked(run: Run) -> dict[str, Any]:
-    """Of a run that has yet to start."""
+    """What the events and the request say of a run. Its state changes once it starts."""
     return {
         "intent": run.intent,
         "playbook_id": run.playbook.id,
@@ -103,7 +103,7 @@ def reject_as_tampering(*, approval: Approval, reason: str, actor: Actor) -> App
     with REJECT_AS_TAMPERING.writing(actor, approval) as record:
         reason = require_text(reason, "A reason")
         run = _awaiting_seal(approval)
-        # Parted from its run, the request does not also end it as a plain rejection.
+        # Unlink the request first, or rejecting it would end the run as a plain rejection.
         Run.objects.filter(pk=run.pk).update(approval=None)
         end_request(approval, ApprovalStatus.REJECTED, record, reason=reason, tampering=True)
         said = f"{actor.name} rejected the change as tampering: {reason}"

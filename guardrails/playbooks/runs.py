@@ -99,7 +99,7 @@ def send_patch(*, run: Run, patch: bytes, actor: Actor) -> Run:
     with SEND_PATCH.writing(actor, run) as record:
         progress.reread(run)
         _check_patch(run.project, patch)
-        if _end_if_due(run, record.as_system()):
+        if _end_if_it_must(run, record.as_system()):
             raise record.keeping(ConflictError(f"This run has ended. {run.reason}", code=run.cause))
         # A client may be quicker with its first patch than a worker is to ask for it.
         is_early = run.recorded_status in (Status.QUEUED, Status.RUNNING) and not run.steps
@@ -115,7 +115,7 @@ def send_patch(*, run: Run, patch: bytes, actor: Actor) -> Run:
             events.PatchReceived,
             run,
             **progress.about(run),
-            sha256=_sha256(patch),
+            sha256=hashlib.sha256(patch).hexdigest(),
             fingerprints=fingerprints(run, "patch"),
         )
         progress.queue(run, record)
@@ -138,18 +138,19 @@ def stop_due_runs() -> None:
     """End each run that may go no further, whether or not a worker would ever look at it."""
     for run in Run.objects.open().select_related("project__agent").defer("patch"):
         with skipping_on_error(f"stopping {run.label}"):
-            if _why_due(run):
+            if _why_it_must_end(run):
                 with writing(SYSTEM) as record:
-                    _end_if_due(progress.reread(run), record)
+                    _end_if_it_must(progress.reread(run), record)
 
 
-def _end_if_due(run: Run, record: Recorder) -> bool:
-    if due := _why_due(run):
+def _end_if_it_must(run: Run, record: Recorder) -> bool:
+    if due := _why_it_must_end(run):
         progress.end(run, record, "failed", cause=due[0], reason=due[1])
     return bool(due)
 
 
-def _why_due(run: Run) -> tuple[str, str] | None:
+def _why_it_must_end(run: Run) -> tuple[str, str] | None:
+    """The run's `cause` and `reason`, if it may not go on."""
     # Only a worker can find out whether a commit that was being published has landed.
     if run.recorded_status not in OPEN or run.sealing:
         return None
@@ -170,10 +171,6 @@ def _check_patch(project: Project, patch: bytes) -> None:
     check_patch_size(patch)
     if not patch.strip():
         raise InvalidError("The patch is empty.")
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _suffices_alone(actor: Actor, judgement: Judgement) -> bool:

@@ -72,7 +72,8 @@ def _amended(event: Entry[events.ConstitutionAmended], rows: Rows) -> None:
 
 @replays
 def _sworn(event: Entry[events.OathSworn], rows: Rows) -> None:
-    *_, in_force = None, *rows.find(Amendment)
+    amendments = rows.find(Amendment)
+    in_force = amendments[-1] if amendments else None
     sworn = {"amendment": in_force, "sworn_by": event.actor, "at": event.at}
     rows.add(Oath, event.seq, **event.quote("agent", "sha256"), **sworn)
 
@@ -180,8 +181,9 @@ def _ended(event: Entry[events.RunEnded], rows: Rows) -> None:
 
 def _queue(run: str, event: Entry[Any], rows: Rows, **values: Any) -> None:
     woken = {"recorded_status": Status.QUEUED, "woken_at": event.at, "patch_due_at": None}
-    # These two are recorded after the run is woken. For older events, a migration chose the number.
-    seq = event.seq - isinstance(event.data, events.RunStarted | events.RunResumed)
+    is_recorded_after_waking = isinstance(event.data, events.RunStarted | events.RunResumed)
+    seq = event.seq - 1 if is_recorded_after_waking else event.seq
+    # For the runs of release 0.1.0, a migration chose the number.
     is_older = table_of(Attempt).name in rows.incomplete
     rows.change(Run, run, **woken, **values, woken_seq=UNKNOWN if is_older else seq)
 

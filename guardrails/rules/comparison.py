@@ -68,7 +68,7 @@ def compare(
             for slice in {ALL, example.slice}:
                 pairs[name][slice].append(pair)
     metric = _main_metric(metric, examples, sorted(pairs))
-    windows = _deal(pairs[metric][ALL], n_windows)
+    windows = _split_into_windows(pairs[metric][ALL], n_windows)
     worse = (_worse(examples, *each) for each in [*watched, (metric, ALL, direction)])
     return Comparison(
         digest=digest_of(examples),
@@ -106,7 +106,7 @@ def _main_metric(metric: str, examples: Sequence[Example], known: list[str]) -> 
     return metric
 
 
-def _deal(pairs: list[Pair], n_windows: int) -> list[list[Pair]]:
+def _split_into_windows(pairs: list[Pair], n_windows: int) -> list[list[Pair]]:
     """Whole groups go to the windows in turn, in the order of their names' hashes."""
     groups = sorted({pair.group for pair in pairs}, key=_hash)
     if len(groups) < n_windows:

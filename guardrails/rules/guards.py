@@ -84,7 +84,7 @@ def worse_slices(
     del slices[ALL]
     guarded = {guard.slice for guard in guards if guard.metric == comparison.metric}
     return {
-        name: f"On the slice {name}, {comparison.metric} is clearly worse: it {_went(found)}."
+        name: f"On the slice {name}, {comparison.metric} is clearly worse: it {_movement(found)}."
         for name, found in sorted(slices.items())
         if name not in guarded
         and (p_value := found.p_worse(direction)) is not None
@@ -97,7 +97,7 @@ def _judge(guard: Guard, found: Difference) -> GuardResult:
     worsening = -guard.direction.sign * found.change
     interval = found.gain_interval(guard.direction)
     bound = -interval[0] if interval else None
-    said, unseen = f"{guard.measure} {_went(found)}", None
+    said, unseen = f"{guard.measure} {_movement(found)}", None
     limit = f"the {figure(float(allowed), 3)} allowed"
     if worsening > float(allowed):
         verdict, reason = Outcome.BROKEN, f"{said}, by more than {limit}."
@@ -129,7 +129,7 @@ def _judge(guard: Guard, found: Difference) -> GuardResult:
     )
 
 
-def _went(found: Difference) -> str:
+def _movement(found: Difference) -> str:
     if not found.change:
         return f"stayed at {figure(found.champion, 4)}"
     way = "rose" if found.change > 0 else "fell"

@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.utils import timezone
 
 from guardrails.ledger import keys
+from guardrails.ledger.events import FaultCleared, FaultFound
 from guardrails.ledger.models import Event, Head
-from guardrails.ledger.queries import FAULT_FOUND
 from guardrails.ledger.replay import Rows
 from guardrails.ledger.tables import TABLES
 from guardrails.refusals import InvalidError, SetupError
@@ -22,7 +22,6 @@ from guardrails.rules.verifying import Content, Fault, Verifier, missing, public
 from guardrails.verification import reading, state
 from guardrails.verification.models import Verification, Witness
 
-FAULT_CLEARED = "ledger.fault_cleared"
 BATCH = 2000  # events, between two comparisons of the rows that they finished
 
 Progress = Callable[[], object]
@@ -66,6 +65,7 @@ class Examination:
         self.read_on(progress)
 
     def is_at_sound_head(self) -> bool:
+        """Read to the end, and say whether the head row matches the last event."""
         with reading.snapshot():
             self.read_on()
             head = Head.objects.first() or Head()
@@ -109,6 +109,7 @@ class Examination:
         verifier.faults.add(*self._stored, *self._surplus or ())
 
     def hold_to(self, checkpoint: Checkpoint) -> None:
+        """Add a fault for each way in which the ledger contradicts `checkpoint`."""
         verifier = self.verifier
         found = hash_at(checkpoint.seq)
         verifier.faults.add(*checkpoint.faults(keys=verifier.keys, last=verifier.seq, found=found))
@@ -141,10 +142,10 @@ class Examination:
         return count
 
     def _note_faults(self, event: Content) -> None:
-        if event["kind"] == FAULT_FOUND:
+        if event["kind"] == FaultFound.KIND:
             faults = (Fault(**each) for each in event["data"].get("faults", []))
             self.known |= {fault.fingerprint: fault for fault in faults}
-        elif event["kind"] == FAULT_CLEARED:
+        elif event["kind"] == FaultCleared.KIND:
             for each in event["data"]["faults"]:
                 self.known.pop(Fault(**each).fingerprint, None)
 

@@ -67,7 +67,7 @@ def issue_receipt(event: Event, reader: Actor | None = None) -> dict[str, Any]:
             code="no_receipt",
         )
     try:
-        story = {event, *STORIES[event.kind](event), *_standing(event)}
+        story = {event, *STORIES[event.kind](event), *_agent_settings(event)}
         head = signing.current_head()
         story |= {*key_events().filter(kind=KEY_ROTATED, seq__lte=head.seq)}
         events = sorted(story, key=lambda each: each.seq)
@@ -96,7 +96,7 @@ def _promotion(event: Event) -> Iterator[Event]:
     promoted = event.read(ModelPromoted)
     yield _about(f"evaluation:{promoted.evaluation}", EvaluationPassed).earliest("seq")
     if promoted.approval:
-        yield from _granted(f"approval:{promoted.approval}")
+        yield from _request_events(f"approval:{promoted.approval}")
     yield from _policy(event.subject, event)
 
 
@@ -112,15 +112,15 @@ def _approved(event: Event) -> Iterator[Event]:
         case "action":
             return _action(event.subject)
         case "promotion":
-            promotion = _promotion_quoting(event.subject.partition(":")[2], event.agent)
+            promotion = _promotion_quoting(name_in(event.subject), event.agent)
             return iter([promotion, *_promotion(promotion)])
-    return _granted(event.subject)
+    return _request_events(event.subject)
 
 
 def _action(approval: str) -> Iterator[Event]:
     asked = _about(approval, ApprovalRequested).earliest("seq")
     request = asked.read(ApprovalRequested).request
-    yield from _granted(approval)
+    yield from _request_events(approval)
     yield from _about(f"action:{request['id']}")
     rules = _about(f"agent:{asked.agent}", ActionMinimumChanged).filter(seq__lt=asked.seq)
     own = [rule for rule in rules if rule.read(ActionMinimumChanged).action == request["action"]]
@@ -129,7 +129,7 @@ def _action(approval: str) -> Iterator[Event]:
 
 def _seal(event: Event) -> Iterator[Event]:
     yield from _about(event.subject)
-    run = event.subject.partition(":")[2]
+    run = name_in(event.subject)
     for approval in Approval.objects.filter(agent__name=event.agent, request__run=run):
         yield from _about(approval.label)
     yield from _policy(f"project:{event.read(RunSealed).project}", event)
@@ -145,14 +145,14 @@ STORIES: dict[str, Callable[[Event], Iterator[Event]]] = {
 }
 
 
-def _standing(event: Event) -> Iterator[Event]:
+def _agent_settings(event: Event) -> Iterator[Event]:
     """The agent's policy, and what had last set its level."""
     agent = f"agent:{event.agent}"
     yield from _policy(agent, event)
     yield from _last(_about(agent, LevelOverridden, OverrideEnded), event)
 
 
-def _granted(approval: str) -> Iterator[Event]:
+def _request_events(approval: str) -> Iterator[Event]:
     """A request's events. Two of them must be there."""
     for kind in (ApprovalRequested, ApprovalApproved):
         yield _about(approval, kind).earliest("seq")

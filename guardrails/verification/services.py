@@ -29,16 +29,18 @@ from guardrails.verification.operations import (
 )
 from guardrails.verification.upgrading import record_present_state
 
-# The old events that each round reads again, besides as many as are new, so that it always gains.
+# Each round reads this many old events again, plus one for each new event. So the rereading
+# reaches the head however fast the ledger grows.
 REREAD = 4000
 RECENT, OLD = "recent", "old"  # the examination that stays at the head, and the one that rereads
 
-# By the monotonic clock. Whatever the wall clock or `due_at` says, this process verifies in time.
+# When this process last verified. It is monotonic, so that neither a changed clock nor an edited
+# `due_at` can put verification off.
 _last_round = time.monotonic()
 
 
 @dataclass(frozen=True)
-class Finding:
+class _FaultSubject:
     """The subject that an event of a fault shares with its acknowledgement."""
 
     label: str
@@ -58,24 +60,28 @@ def verify_when_due() -> None:
 
 def verify_round() -> Verification:
     """Check the new events and all that is live, and read some of the old events again."""
-    began, follows = time.monotonic(), _last_finished()
+    began, previous_end = time.monotonic(), _last_finished()
     if (recent := resuming.resume(RECENT)) is None:
         return verify()
     old = resuming.resume(OLD) or Examination()
     if old.catch_up(most=REREAD + reading.last_seq() - recent.verifier.seq):
-        return _finish(old, None, began=began, follows=follows)
+        return _finish(old, None, began=began, previous_end=previous_end)
     recent.catch_up()
     recent.verifier.faults.adopt(old.verifier.faults)
-    return _finish(recent, old, began=began, follows=follows)
+    return _finish(recent, old, began=began, previous_end=previous_end)
 
 
 def verify() -> Verification:
     """Examine everything now. What is newly wrong goes on record, once, and halts the system."""
-    return _finish(Examination(), None, began=time.monotonic(), follows=_last_finished())
+    return _finish(Examination(), None, began=time.monotonic(), previous_end=_last_finished())
 
 
 def _finish(
-    examination: Examination, old: Examination | None, *, began: float, follows: datetime | None
+    examination: Examination,
+    old: Examination | None,
+    *,
+    began: float,
+    previous_end: datetime | None,
 ) -> Verification:
     global _last_round
     examination.read()
@@ -87,7 +93,7 @@ def _finish(
         if examination.faults:
             examination.mend(record.head)
         # Another worker finished a round meanwhile, and may know of faults that this one does not.
-        is_overtaken = _last_finished() != follows
+        is_overtaken = _last_finished() != previous_end
         _record_changes(examination, record, clears=not is_overtaken)
         verification = Verification(
             pk=1,
@@ -109,7 +115,7 @@ def _finish(
 
 
 def _is_due() -> bool:
-    """A time further ahead than one rest was set before the clock went back."""
+    """A time further ahead than one interval was set before the clock went back."""
     now = timezone.now()
     resting = Verification.objects.filter(due_at__gt=now, due_at__lte=now + rest())
     return not resting.exists() or time.monotonic() - _last_round > 2 * rest().total_seconds()
@@ -138,7 +144,7 @@ def acknowledge_fault(*, found: Event, reason: str, actor: Actor) -> Event:
                 f"Event {found.seq} is acknowledged already, or is no fault.", code="acknowledged"
             )
         return record(
-            events.FaultAcknowledged, Finding(found.subject), found=found.seq, reason=reason
+            events.FaultAcknowledged, _FaultSubject(found.subject), found=found.seq, reason=reason
         )
 
 
@@ -154,7 +160,7 @@ def _record_changes(examination: Examination, record: Recorder, *, clears: bool)
     if gone and clears:
         record(events.FaultCleared, SYSTEM, **_described(gone))
     if new := [each for name, each in present.items() if name not in examination.known]:
-        found = record(events.FaultFound, Finding(f"fault:{uuid.uuid4()}"), **_described(new))
+        found = record(events.FaultFound, _FaultSubject(f"fault:{uuid.uuid4()}"), **_described(new))
         begin_halt(record, reason=f"The ledger failed verification. {found.data['reason']}")
 
 
@@ -164,4 +170,5 @@ def _described(faults: list[Fault]) -> dict[str, Any]:
 
 
 def rest() -> timedelta:
+    """The interval between two rounds."""
     return timedelta(seconds=settings.HYDRA_VERIFY_SECONDS)

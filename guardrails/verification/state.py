@@ -30,8 +30,8 @@ def compare(table: Table, rows: Rows, *, only: Collection[str] | None = None) ->
     except UNREADABLE:
         message = f"Among the {table.model._meta.verbose_name_plural} is one that cannot be read."
         return [Fault("state", None, message, table.name)]
-    strangers = [key for key in sorted(live) if is_complete and not rows.has(table.model, key)]
-    faults = [not_in_ledger(table, key) for key in strangers]
+    unrecorded = [key for key in sorted(live) if is_complete and not rows.has(table.model, key)]
+    faults = [not_in_ledger(table, key) for key in unrecorded]
     for key, found in differences(table, held if only is None else only, rows).items():
         faults += found
         if is_complete and not (found or key in live or held[key].unknown):

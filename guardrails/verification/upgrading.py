@@ -17,7 +17,11 @@ ROWS_PER_EVENT = 200
 
 
 def record_present_state(examination: Examination) -> None:
-    """Only the signed events say what is left out, so nobody can have a value recorded twice."""
+    """Record the present value of each column that no event gives.
+
+    What is missing is worked out from the signed events alone. So nobody can edit a value that is
+    on record and have it recorded again.
+    """
     rows = examination.rows
     # No event can be added after a damaged head. It is mended first, and the next round records.
     while examination.is_at_sound_head() and (rows.incomplete or any(_left_out(rows))):

@@ -15,7 +15,7 @@ from guardrails.verification.services import make_due
 
 
 def countersign(*, public_key: str, countersignature: Any, actor: Actor) -> Witness:
-    """Keep a witness's word. It is no event, or witnessing would itself need witnessing.
+    """Store a countersignature. It is not an event, since that event would need one in turn.
 
     A checkpoint that we signed and no longer hold is proof of a fault, which no monitor can forge.
     """

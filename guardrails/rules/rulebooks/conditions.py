@@ -113,7 +113,7 @@ class Evaluator:
         self.false: set[Expression] = set()
         self.steps = 0 if self.unreadable else expressions.cost.steps(self.sizes)
         if self.unreadable or self.steps > MOST_FOR_A_CONDITION:
-            self._refuse_some(expressions)
+            self._refuse_unreadable_or_costly(expressions)
         else:
             for any_holds, batch in expressions.batches:
                 with suppress(RuntimeError):  # the batch shares one limit on the rounds of loops
@@ -164,7 +164,7 @@ class Evaluator:
                 fields[field] = _checked(value[field], counts, DEEPEST)
         return Size(*counts)
 
-    def _refuse_some(self, expressions: ExpressionSet) -> None:
+    def _refuse_unreadable_or_costly(self, expressions: ExpressionSet) -> None:
         steps = {}
         for each in (*expressions.denying, *expressions.other):
             if causes := [why for at, why in self.unreadable.items() if at in each.cost.sources]:
@@ -180,7 +180,7 @@ class Evaluator:
 
 
 def _checked(value: Any, counts: list[int], depth: int) -> Any:
-    """`value` as the library can take it. Adds its `Size` to `counts`."""
+    """`value` as the library can take it. `counts` gathers the three fields of its `Size`."""
     counts[0] += 1
     if isinstance(value, str):
         if "\0" in value:  # the library would cut the text there
@@ -217,7 +217,7 @@ def _cause(value: cel.Value, expression: Expression) -> str | None:
 
 
 def _refuse_mistaken_level(operand: Operand, following: Operand | None) -> None:
-    """What compiles, but cannot do what its author meant."""
+    """Refuse `level > …`, and a misspelt level: both compile, and then match wrongly."""
     for one, other in ((operand, following), (following, operand)):
         if one and other and one.parts == ["level"]:
             if operand.after in ORDERING:

@@ -74,21 +74,21 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
         return Judgement(by_level.answer, by_level.reason, demands=_level_demands(by_level))
     rules = rulebook.rules_for(call.action)
     evaluator = rules.expressions.on(call)
-    sure, demands = _match(rules.rules, evaluator)
-    spans, all_allowed, all_decided = _match_parts(rules, call, sure, demands)
+    holding, demands = _match(rules.rules, evaluator)
+    spans, all_allowed, all_decided = _match_parts(rules, call, holding, demands)
     failed = tuple(demand.rule for demand in demands if demand.rule)
-    matched = tuple(rule for rule in rules.rules if rule in sure or rule in failed)
+    matched = tuple(rule for rule in rules.rules if rule in holding or rule in failed)
     asked = f"'{call.action}' at {call.level.name}"
 
-    if denying := next((rule for rule in sure if rule.then is Answer.DENIED), None):
+    if denying := next((rule for rule in holding if rule.then is Answer.DENIED), None):
         reason = f"{asked} is denied by the rule '{denying.name}'."
         return Judgement(Answer.DENIED, reason, denying.name, matched=matched, unevaluable=failed)
 
     spends: dict[Rule, Decimal] = {}
-    demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in sure])
+    demands += filter(None, [_demand(rule, call, evaluator, spends) for rule in holding])
     demands += _level_demands(by_level)
     if demands:
-        if not (all_decided or failed or any(rule.then and not rule.subject for rule in sure)):
+        if not (all_decided or failed or any(rule.then and not rule.subject for rule in holding)):
             # Without this, a grant for the rule that asks would cover the rest of the line too.
             demands.append(Demand(Cause.DEFAULT, None, "no rule matches a part of it"))
         # A grant answers only for the rules that ask. Its use still draws on the others' budgets.
@@ -96,7 +96,7 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
         spends = {rule: amount for rule, amount in spends.items() if rule not in asking}
         pending = _pending(asked, demands, matched)
         return replace(pending, spans=spans, unevaluable=failed, spends=spends)
-    allows = (r for r in sure if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
+    allows = (r for r in holding if r.then is Answer.ALLOWED and (all_allowed or not r.subject))
     if allowing := next(allows, None):
         reason = f"{asked} is allowed by the rule '{allowing.name}'."
         return Judgement(Answer.ALLOWED, reason, allowing.name, matched=matched, spends=spends)
@@ -110,26 +110,30 @@ def judge(rulebook: CompiledRulebook | None, call: Call) -> Judgement:
 
 def _match(rules: tuple[Rule, ...], evaluator: "Evaluator") -> tuple[list[Rule], list[Demand]]:
     """The rules that hold for the whole call, and a demand for each that could not be evaluated."""
-    sure, demands = [], []
+    holding, demands = [], []
     for rule in rules:
         try:
             if not rule.subject and (rule.when is None or evaluator.holds(rule.when)):
-                sure.append(rule)
+                holding.append(rule)
         except UnevaluableError as error:
             demands.append(_unevaluable(rule, error))
-    return sure, demands
+    return holding, demands
 
 
 def _match_parts(
-    rules: ActionRules, call: Call, sure: list[Rule], demands: list[Demand]
+    rules: ActionRules, call: Call, holding: list[Rule], demands: list[Demand]
 ) -> tuple[Mapping[Rule, list[Span]], bool, bool]:
-    """Add to what `_match` found. Return `matched`, `all_allowed` and `all_decided`."""
+    """Extend `holding` and `demands` by the rules about single commands and files.
+
+    Return where each such rule matched, whether rules allow every part, and whether some rule
+    decides every part.
+    """
     if not rules.of_parts:
         return {}, False, True
     from guardrails.rules.rulebooks.parts import judge_parts  # it loads the shell's grammar
 
     parts = judge_parts(rules, call)
-    sure += [rule for rule in rules.rules if rule in parts.matched]
+    holding += [rule for rule in rules.rules if rule in parts.matched]
     unjudged = f"it cannot be judged in full, because {parts.unreadable}"
     demands += [Demand(Cause.UNEVALUABLE, None, unjudged)] if parts.unreadable else []
     for rule in (rule for rule in rules.rules if rule.subject):

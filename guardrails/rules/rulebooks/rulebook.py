@@ -20,7 +20,7 @@ Span = tuple[int, int]  # of characters in a shell command
 class Budget:
     limit: Decimal
     seconds: int
-    sum: "Expression | None"  # None counts calls
+    sum: "Expression | None"  # with None, each call counts as 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Rule:
     name: str
     actions: tuple[str, ...]  # names and globs
     when: "Expression | None"
-    then: Answer | None  # None only marks
+    then: Answer | None  # None for a rule that only sets a mark
     level: AutonomyLevel
     budget: Budget | None
     approvals: int

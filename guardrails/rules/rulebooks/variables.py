@@ -9,7 +9,7 @@ from guardrails.rules.workspace import folder_in
 
 
 class UnevaluableError(Exception):
-    """Its text ends "…could not be evaluated: ", and never quotes a value from the details."""
+    """Its text says why a rule could not be evaluated. It never quotes a value from the details."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from typing import Any
 
 from django.utils import timezone
 
@@ -38,14 +39,7 @@ def add_registry(
         registry.name = require_free_name(Registry, name)
         _require_new_url(registry)
         registry.save()
-        record(
-            events.RegistryAdded,
-            registry,
-            url=registry.url,
-            authentication=registry.authentication,
-            workspace=registry.workspace,
-            fingerprints=fingerprints(registry),
-        )
+        record(events.RegistryAdded, registry, **_access(registry))
     return registry
 
 
@@ -70,14 +64,7 @@ def change_registry(
         _require_new_url(registry)
         registry.save()
         registry.links.update(due_at=timezone.now())
-        record(
-            events.RegistryChanged,
-            registry,
-            url=new.url,
-            authentication=new.authentication,
-            workspace=new.workspace,
-            fingerprints=fingerprints(registry),
-        )
+        record(events.RegistryChanged, registry, **_access(registry))
     return registry
 
 
@@ -89,6 +76,16 @@ def remove_registry(*, registry: Registry, actor: Actor) -> Registry:
         record(events.RegistryRemoved, registry, url=registry.url)
         registry.delete()
     return registry
+
+
+def _access(registry: Registry) -> dict[str, Any]:
+    """For an event. The credentials are in it only as a fingerprint."""
+    return {
+        "url": registry.url,
+        "authentication": registry.authentication,
+        "workspace": registry.workspace,
+        "fingerprints": fingerprints(registry),
+    }
 
 
 def _tried(url: str, workspace: str, token: str, username: str, password: str) -> Registry:

@@ -125,7 +125,7 @@ class Attempt:
             if found and on_champion and not self._is_replaced(found):
                 self._agree(found, record)
             elif found and not on_champion and found.number in link.in_doubt:
-                # Nobody's hand: a write of our own landed after the one that followed it.
+                # This is not drift: an earlier write of our own landed after a later one.
                 del link.in_doubt[found.number]
                 link.applied, link.found = None, found.number
                 record_about(link, record, events.LateWriteFound, found=found.number)

@@ -64,18 +64,22 @@ def _remind(notice: Notice, record: Recorder) -> None:
     channel = notice.delivery.channel
     waiting = Approval.objects.waiting().filter(id=name_in(notice.event.subject))
     if channel.enabled and waiting.exists():
-        _make_room(channel, record).notices.create(event=notice.event, is_reminder=True)
+        _delivery_for_next_event(channel, record).notices.create(
+            event=notice.event, is_reminder=True
+        )
 
 
 def _offer(channel: Channel, event: Event, record: Recorder) -> None:
     if not concerns(channel, event):
         return
     if Channel.objects.filter(pk=channel.pk, enabled=True).exists():  # read again, under the lock
-        _make_room(channel, record).notices.create(event=event, remind_at=_reminder_time(event))
+        _delivery_for_next_event(channel, record).notices.create(
+            event=event, remind_at=_reminder_time(event)
+        )
 
 
-def _make_room(channel: Channel, record: Recorder) -> Delivery:
-    """The message that takes the channel's next event."""
+def _delivery_for_next_event(channel: Channel, record: Recorder) -> Delivery:
+    """Count one more event into the channel's unsent message, or begin a new message."""
     unsent = channel.deliveries.filter(status=Delivery.Status.WAITING, attempts=0)
     delivery = unsent.filter(size__lt=MOST_EVENTS).first() or Delivery(
         channel=channel,
