@@ -38,11 +38,13 @@ def run(command: list[str], watch: watching.Watch) -> int:
 
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
     """From here on, signals go to the command. One that ended us would leave it unwatched."""
+    # One that is ignored, as under `nohup`, stays so. The command then inherits that.
+    passed_on = [each for each in PASSED_ON if signal.getsignal(each) != signal.SIG_IGN]
     early: list[int] = []
-    for each in PASSED_ON:
+    for each in passed_on:
         signal.signal(each, lambda number, _: early.append(number))
     child = subprocess.Popen(command, start_new_session=True, close_fds=False)
-    for each in PASSED_ON:
+    for each in passed_on:
         signal.signal(each, lambda number, _: _signal(-child.pid, number))
     for number in early:
         _signal(-child.pid, number)

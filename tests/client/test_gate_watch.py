@@ -26,6 +26,7 @@ class Signalled(subprocess.Popen):
         signal.raise_signal(signal.SIGTERM)
 subprocess.Popen = Signalled
 """
+UNDER_NOHUP = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"
 # A child, a daemon in a session of its own whose parent has gone, and a shell that ignores SIGTERM.
 FAMILY = """
 sleep 60 & child=$!
@@ -82,3 +83,9 @@ def test_a_signal_just_as_the_command_starts_does_not_leave_it_running(scripted)
     with watched(scripted(YES).url, "key", "exec cat", prelude=SIGNALLED_AT_THE_START) as gate:
         command = int(gate.stdout.readline())
         assert (gate.wait(30), has_ended(command)) == (128 + signal.SIGTERM, True)
+
+
+def test_under_nohup_the_command_outlives_a_hangup(scripted):
+    script = "kill -HUP $PPID $$; exit 7"
+    with watched(scripted(YES).url, "key", script, prelude=UNDER_NOHUP) as gate:
+        assert gate.wait(30) == 7
