@@ -17,8 +17,8 @@ logger = logging.getLogger("hydra_client")
 
 async def link(command: list[str], outgoing: asyncio.Queue[Json], deliver: Deliver) -> str:
     environment = {name: value for name, value in os.environ.items() if name != "HYDRA_TOKEN"}
-    try:
-        server = await asyncio.create_subprocess_exec(
+    starting = asyncio.create_task(
+        asyncio.create_subprocess_exec(
             *command,
             stdin=PIPE,
             stdout=PIPE,
@@ -26,8 +26,17 @@ async def link(command: list[str], outgoing: asyncio.Queue[Json], deliver: Deliv
             limit=LARGEST_MESSAGE,
             start_new_session=True,  # so that what `npx` or a shell started can be ended with it
         )
+    )
+    try:
+        # If asyncio is cancelled here, it kills only the command, and then waits without a limit
+        # for the command's children to close the pipes.
+        server = await asyncio.shield(starting)
     except OSError as error:
         return f"The MCP server could not be started: {error.strerror}."
+    except asyncio.CancelledError:
+        with contextlib.suppress(OSError):
+            await _end(await starting)
+        raise
     assert server.stdin
     assert server.stdout
     writing = asyncio.create_task(_write(outgoing, server.stdin))
@@ -38,7 +47,6 @@ async def link(command: list[str], outgoing: asyncio.Queue[Json], deliver: Deliv
         return f"The MCP server sent a message larger than {LARGEST_MESSAGE // 2**20} MiB."
     finally:
         writing.cancel()
-        server.stdin.close()
         await _end(server)
     return f"The MCP server ended with code {server.returncode}."
 
@@ -62,8 +70,22 @@ def _read(content: bytes, deliver: Deliver) -> None:
 
 
 async def _end(server: Process) -> None:
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(server.wait(), SECONDS_TO_END)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(server.pid, number)
+    """Close its input, then send SIGTERM, then SIGKILL. Cancelling this skips to SIGKILL."""
+    assert server.stdin
+    server.stdin.close()
+    try:
+        await _wait_briefly(server)
+        _signal_group(server, signal.SIGTERM)
+        await _wait_briefly(server)
+    finally:
+        _signal_group(server, signal.SIGKILL)
+
+
+async def _wait_briefly(server: Process) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(server.wait(), SECONDS_TO_END)
+
+
+def _signal_group(server: Process, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(server.pid, number)

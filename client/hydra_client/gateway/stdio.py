@@ -47,14 +47,16 @@ async def _serve(connection: Connection, console: Transport) -> None:
 
 
 def _read(loop: asyncio.AbstractEventLoop, lines: asyncio.Queue[bytes]) -> None:
-    # Not `sys.stdin` itself, whose lock Python needs in order to exit.
-    with open(sys.stdin.fileno(), "rb", closefd=False) as source, contextlib.suppress(RuntimeError):
-        for content in source:
-            loop.call_soon_threadsafe(lines.put_nowait, content)
+    """Queue each line, and then an empty one once the input ends or can no longer be read."""
+    with contextlib.suppress(RuntimeError):  # The loop has closed.
+        # Not `sys.stdin` itself, whose lock Python needs in order to exit.
+        with contextlib.suppress(OSError), open(sys.stdin.fileno(), "rb", closefd=False) as source:
+            for content in source:
+                loop.call_soon_threadsafe(lines.put_nowait, content)
         loop.call_soon_threadsafe(lines.put_nowait, b"")
 
 
 def _write(message: Json) -> None:
-    with contextlib.suppress(BrokenPipeError):  # The client has gone, and its input will end.
+    with contextlib.suppress(ConnectionError):  # The client has gone, and its input will end.
         sys.stdout.buffer.write(messages.line(message))
         sys.stdout.buffer.flush()

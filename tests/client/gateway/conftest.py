@@ -26,6 +26,14 @@ rules:
   - {name: refunds, action: "mcp.shop.refund*", then: ask}
   - {name: no secrets, action: mcp.shop.echo, when: "details.text == 'secret'", then: deny}
 """
+STATELESS = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+
+
+def message(method, id=1, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
 @pytest.fixture
@@ -52,13 +60,15 @@ def in_thread(monkeypatch):
 
     def stop(server, thread):
         server.should_exit = True
-        thread.join()
+        thread.join(60)
+        assert not thread.is_alive(), "The server did not stop."
 
     with contextlib.ExitStack() as stack:
 
         def start(function):
             before = len(servers)
-            (thread := threading.Thread(target=function)).start()
+            # A daemon, or a server that never starts or stops would keep pytest from exiting.
+            (thread := threading.Thread(target=function, daemon=True)).start()
             wait_for(lambda: servers[before:] and servers[before].started)
             stack.callback(stop, servers[before], thread)
 
