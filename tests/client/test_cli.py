@@ -105,7 +105,7 @@ def test_a_cancelled_job_withdraws_its_request(start, cast):
 
     process.terminate()
 
-    assert (process.wait(), process.stdout.read()) == (143, "")
+    assert (process.wait(60), process.stdout.read()) == (143, "")
     assert cast.approvals()[0]["status"] == "withdrawn"
 
 

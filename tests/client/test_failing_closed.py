@@ -11,6 +11,7 @@ import time
 import pytest
 
 from hydra_client import Client, DeniedError, HaltedError, HydraError, UnavailableError, UsageError
+from tests.support.servers import wait_for
 
 YES = {"id": "a1", "allowed": True, "status": "allowed", "reason": "Fine.", "approval": None}
 PENDING = {**YES, "allowed": False, "status": "pending", "approval": "r1"}
@@ -95,11 +96,14 @@ def test_nothing_else_does(scripted, failure, way):
 @pytest.mark.parametrize("failure", ["hangs", "500", "HTML", "allowed, yet false"])
 def test_an_approval_is_not_enough_if_the_claim_fails(scripted, failure):
     server = scripted((202, PENDING), approval("approved"), FAILURES[failure])
+    client = client_of(server, timeout=10)
+    if failure == "hangs":
+        client.claim = client_of(server, timeout=1).claim
 
     with pytest.raises(HydraError):
-        act(client_of(server, timeout=1))
+        act(client)
 
-    assert server.requests[-1].path == "/api/v1/actions/a1/claim"
+    assert wait_for(lambda: server.requests[2:])[-1].path == "/api/v1/actions/a1/claim"
 
 
 @pytest.mark.parametrize("status", ["rejected", "expired", "stale", "withdrawn", "unheard-of"])

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from hydra_client.__main__ import main
+from hydra_client.hooks import answering
 from tests.support.calls import ok
 from tests.support.servers import wait_for
 
@@ -32,6 +33,8 @@ def patch(*paths):
 def hook(monkeypatch, capfd):
     """Runs it in this process. Gives the exit code and the reason."""
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    # At its deadline the hook ends its process, which here is pytest's.
+    monkeypatch.setattr(answering, "GRACE", 300)
 
     def run(sent, *options, host="claude"):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(sent.encode())))
@@ -213,8 +216,8 @@ def test_a_hanging_console_and_a_signal_block(scripted):
         wait_for(lambda: len(server.requests) >= 2)
         ended.terminate()
 
-        assert (ended.wait(), "interrupted" in ended.stderr.read()) == (2, True)
-        assert (late.wait(), "more than 5 s" in late.stderr.read()) == (2, True)
+        assert (ended.wait(60), "interrupted" in ended.stderr.read()) == (2, True)
+        assert (late.wait(60), "more than 5 s" in late.stderr.read()) == (2, True)
 
 
 def test_an_allowed_call_loads_nothing_slow(scripted):

@@ -18,10 +18,16 @@ PATIENCE = 180  # seconds; it only ends a hang
 
 
 def kill(process):
-    """SIGKILL for it and for all that it started."""
-    for each in [process, *process.children(recursive=True)]:
+    """SIGKILL for it and for all that it started, and a wait until they have ended.
+
+    PostgreSQL refuses to start again while a process of the old server is alive.
+    """
+    process.suspend()  # so that it starts no child after they are listed
+    family = [process, *process.children(recursive=True)]
+    for each in family:
         with suppress(psutil.NoSuchProcess):
             each.kill()
+    wait_for(lambda: not any(map(is_alive, family)), PATIENCE)
 
 
 def is_alive(process):

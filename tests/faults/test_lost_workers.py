@@ -51,7 +51,7 @@ def test_a_run_is_sealed_once_however_often_its_worker_dies(
         "runs/" + ok(drill.agent.post("runs", project="calculator", **DIVIDE, patch=patch))["id"]
     )
 
-    wait_for(lambda: is_testing(drill.console))
+    wait_for(lambda: is_testing(drill.console), 180)
     strike()
     for hook in hooks:
         wait_for(hook.with_suffix(".reached").exists, 180)

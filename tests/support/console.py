@@ -53,9 +53,8 @@ class Console:
         return self
 
     def stop(self):
-        if self.process and self.process.poll() is None:
-            self.process.terminate()
-            self.process.wait()
+        if self.process:
+            servers.stop_process(self.process)
 
     def close(self):
         self.http.close()

@@ -58,6 +58,15 @@ def has_ended(pid):
         return True
 
 
+def stop_process(process, number=signal.SIGTERM):
+    """A process that does not end on the signal is killed, and that is an error."""
+    process.send_signal(number)
+    try:
+        process.wait(120)
+    finally:
+        process.kill()
+
+
 class Server:
     stop_signal = signal.SIGTERM
     user = None
@@ -77,9 +86,8 @@ class Server:
         return self
 
     def stop(self):
-        if self.process and self.process.poll() is None:
-            self.process.send_signal(self.stop_signal)
-            self.process.wait()
+        if self.process:
+            stop_process(self.process, self.stop_signal)
 
 
 class Postgres(Server):
