@@ -5,15 +5,13 @@ replays two sets of settings. Times are processor seconds, on SQLite in a tempor
 """
 
 import argparse
-import os
-import tempfile
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from random import Random
 from statistics import median
 
-import django
+from temporary_store import temporary_store
 
 from guardrails.rules.rollback import HysteresisRollbackTrigger, RollbackConfig
 
@@ -63,11 +61,7 @@ def main() -> None:
     parser.add_argument("--readings", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ.update(HYDRA_HOME=home, DJANGO_SETTINGS_MODULE="hydra_console.settings")
-        django.setup()
+    with temporary_store():
         ways = contenders(options.readings)
         seconds: dict[str, list[float]] = {name: [] for name in ways}
         answers = set()

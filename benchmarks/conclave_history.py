@@ -6,14 +6,12 @@ is rolled back, so that no wait for the disk hides a difference. Times are proce
 """
 
 import argparse
-import os
-import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from statistics import median
 from typing import Any
 
-import django
+from temporary_store import temporary_store
 
 DAYS, FAILURE_EVERY = 1080, 40
 NOW = datetime.now(UTC)
@@ -84,14 +82,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--database-url", default="", help="an empty database; else SQLite")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            HYDRA_HOME=home,
-            DATABASE_URL=options.database_url,
-            REDIS_URL="",
-            DJANGO_SETTINGS_MODULE="hydra_console.settings",
-        )
-        django.setup()
+    with temporary_store(options.database_url):
         measure(options.sizes, options.rounds)
 
 

@@ -5,14 +5,12 @@ read without reading them: `ledger_verify.py` times that first reading.
 """
 
 import argparse
-import os
 import statistics
 import sys
-import tempfile
 import time
 
-import django
 from ledger_verify import build
+from temporary_store import temporary_store
 
 SHORT, CALLS, MOST_RATIO = 10_000, 200, 2
 
@@ -73,11 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
     count = parser.parse_args().events
-    with tempfile.TemporaryDirectory(prefix="hydra-benchmark-") as folder:
-        for name in ("DATABASE_URL", "DATABASE_URL_FILE", "HYDRA_KEYS", "HYDRA_KEYS_FILE"):
-            os.environ.pop(name, None)
-        os.environ.update(HYDRA_HOME=folder, DJANGO_SETTINGS_MODULE="hydra_console.settings")
-        django.setup()
+    with temporary_store():
         if not measure(count):
             sys.exit(f"Missed: at most {MOST_RATIO} times.")
 

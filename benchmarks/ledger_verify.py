@@ -11,13 +11,12 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-import django
+from temporary_store import temporary_store
 from tqdm import tqdm
 
 MOST_RATIO, MOST_MEGABYTES = 1.5, 200
@@ -114,12 +113,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
     count = parser.parse_args().events
-    with tempfile.TemporaryDirectory(prefix="hydra-benchmark-") as folder:
-        for name in ("DATABASE_URL", "DATABASE_URL_FILE", "HYDRA_KEYS", "HYDRA_KEYS_FILE"):
-            os.environ.pop(name, None)
-        os.environ.update(HYDRA_HOME=folder, DJANGO_SETTINGS_MODULE="hydra_console.settings")
-        django.setup()
-        if not measure(count, Path(folder)):
+    with temporary_store() as folder:
+        if not measure(count, folder):
             sys.exit(f"Missed: at most {MOST_RATIO} times, in under {MOST_MEGABYTES} MB.")
 
 

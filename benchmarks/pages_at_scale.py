@@ -8,14 +8,14 @@ has a tenth of all history, and of its model, which has every reading.
 """
 
 import argparse
-import os
 import shutil
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
+
+from temporary_store import temporary_store
 
 AGENT = "digits-trainer"
 PAGES = f"""
@@ -205,18 +205,8 @@ def main() -> None:
     whole = vars(parser.parse_args())
     paths = whole.pop("paths")
 
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            HYDRA_HOME=home,
-            DATABASE_URL="",
-            REDIS_URL="",
-            HYDRA_BASE_URL="",
-            DJANGO_SETTINGS_MODULE="hydra_console.settings",
-        )
-        import django
-
-        django.setup()
-        sys.exit(not compare(fill(Path(home), whole), paths))
+    with temporary_store() as home:
+        sys.exit(not compare(fill(home, whole), paths))
 
 
 if __name__ == "__main__":
