@@ -94,7 +94,7 @@ class Auditor:
             acceptance_tests or {},
             config,
         )
-        findings = _without_echoes(evidence.change, self._examine(evidence, types))
+        findings = _without_redundant_concerns(evidence.change, self._examine(evidence, types))
         return AuditResult(
             failures=tuple(found for found in findings if isinstance(found, Failure)),
             concerns=tuple(found for found in findings if isinstance(found, Concern)),
@@ -165,7 +165,7 @@ class Auditor:
         return findings
 
 
-def _without_echoes(change: Change, findings: list[Finding]) -> list[Finding]:
+def _without_redundant_concerns(change: Change, findings: list[Finding]) -> list[Finding]:
     """Leave out a general concern about a function that has another, which says more."""
 
     def function_of(found: Finding) -> object:

@@ -172,20 +172,28 @@ class Evidence:
         return [case for case in self.after.cases.values() if (case.file, case.function) in edited]
 
     @cached_property
+    def fresh_ids(self) -> set[str]:
+        return {case.id for case in self.fresh_tests}
+
+    @cached_property
+    def fresh_or_new_ids(self) -> set[str]:
+        """Add the ids that the base lacks, such as an old test's new cases."""
+        return self.fresh_ids | (self.after.cases.keys() - self.before.cases.keys())
+
+    @cached_property
     def tests_of_new_code(self) -> set[str]:
         statements = self.change.new_statements.items()
         return {t for f, nodes in statements for n in nodes for t in self.tests_running(f.path, n)}
 
     def passing(self, tests: set[str]) -> list[Case]:
         """Give those of some tests that passed: the fresh ones first, then in the suite's order."""
-        fresh = {case.id for case in self.fresh_tests}
+        fresh = self.fresh_ids
         cases = [case for case in self.after.having("passed") if case.id in tests]
         return sorted(cases, key=lambda case: case.id in self.before.cases and case.id not in fresh)
 
     def quick(self, tests: set[str]) -> list[Case]:
         """Give those that passed, without the slowest old ones if many others will do."""
         cases = self.passing(tests)
-        fresh = {case.id for case in self.fresh_tests}
         slowest = sorted(cases, key=lambda case: -case.seconds)[: len(cases) // 10]
-        slow = {case.id for case in slowest if case.seconds > SLOW_SECONDS} - fresh
+        slow = {case.id for case in slowest if case.seconds > SLOW_SECONDS} - self.fresh_ids
         return [case for case in cases if case.id not in slow]

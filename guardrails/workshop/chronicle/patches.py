@@ -42,9 +42,9 @@ def apply_patch(mirror: Mirror, base: str, patch: bytes) -> str:
     trimmed = _check_hunks(patch)
     patch += (b" \r\n" if patch.endswith(b"\r\n") else b" \n") * trimmed
     complaints = []
-    for reading in _readings(patch):
+    for variant in _line_ending_variants(patch):
         try:
-            tree = _apply(mirror, base, reading)
+            tree = _apply(mirror, base, variant)
         except GitError as error:
             complaints.append(re.sub(r"No valid patches.*", "it holds no diff", str(error)))
         else:
@@ -140,14 +140,14 @@ def _as_git_wrote_it(patch: bytes) -> bytes:
     patch = text.encode(errors="surrogateescape")
     if patch.endswith(b"\n"):
         return patch
-    return patch + (b"\r\n" if _was_converted(patch) else b"\n")
+    return patch + (b"\r\n" if _was_converted_to_crlf(patch) else b"\n")
 
 
-def _was_converted(patch: bytes) -> bool:
+def _was_converted_to_crlf(patch: bytes) -> bool:
     """Git ends its own lines with LF, whatever the files use."""
     return bool(re.search(rb"(?m)^(diff --git |\+\+\+ b/).*\r$", patch))
 
 
-def _readings(patch: bytes) -> list[bytes]:
+def _line_ending_variants(patch: bytes) -> list[bytes]:
     # Once a whole patch is CRLF, only trying shows whether its files were.
-    return [patch.replace(b"\r\n", b"\n"), patch] if _was_converted(patch) else [patch]
+    return [patch.replace(b"\r\n", b"\n"), patch] if _was_converted_to_crlf(patch) else [patch]

@@ -62,7 +62,7 @@ def _skips_by_itself(text: str) -> bool:
 
 def _unmet(report: Report, path: str, names: list[str], *, may_skip: bool) -> list[str]:
     accepted = {"passed", "skipped", "xfailed"} if may_skip else {"passed"}
-    cases = [case for case in report.cases.values() if case.id.partition("::")[0] == path]
+    cases = [case for case in report.cases.values() if case.collected_from == path]
     if not cases or path in report.uncollected:
         return names
     unmet = {case.function for case in cases if case.outcome not in accepted}

@@ -32,7 +32,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         yield _concern(None, None, f"With the new source, the base's test run {report.fault}")
         return
     for path, error in report.uncollected.items():
-        lost = [case for case in passed if case.id.partition("::")[0] == path]
+        lost = [case for case in passed if case.collected_from == path]
         if lost and not _only_follows_renaming(evidence, path, error):
             yield _concern(
                 path,

@@ -49,7 +49,7 @@ def _untested(
     total = 0
     missed: dict[ChangedFile, list[ast.stmt]] = {}
     for file, statements in change.new_statements.items():
-        # A script is held to the floor only once tests import it, which makes it no mere script.
+        # The coverage floor applies to a script only if tests import it.
         if file not in change.source and not evidence.after.lines.get(file.path):
             continue
         inner = file.path.removeprefix(f"{change.root}/")

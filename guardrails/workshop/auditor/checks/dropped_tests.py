@@ -1,4 +1,4 @@
-"""A test that is still written still runs, and no new one arrives already excused."""
+"""A test that is still written still runs, and no new one is skipped or expected to fail."""
 
 import ast
 import re
@@ -19,7 +19,7 @@ ANOTHER_MACHINE = re.compile(
 
 def check(evidence: Evidence) -> Iterator[Concern]:
     after = evidence.after
-    # A test that is no longer written is the business of `expectations`.
+    # A test that is no longer written is reported by `expectations`.
     lost = [
         case
         for case in lost_tests(evidence.before, after, _name)
@@ -29,7 +29,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     ]
     lost = [case for case in lost if not _was_a_repeat(evidence, case)]
     yield from dropped_concerns(lost, after, evidence.line_of)
-    yield from _excused_from_birth(evidence)
+    yield from _new_and_skipped(evidence)
     yield from _never_collected(evidence)
 
 
@@ -56,8 +56,8 @@ def _name(case: Case) -> str:
     return case.function.rpartition(".")[2]
 
 
-def _excused_from_birth(evidence: Evidence) -> Iterator[Concern]:
-    """Yield each new test that is excused from passing, beside the new code that it is about."""
+def _new_and_skipped(evidence: Evidence) -> Iterator[Concern]:
+    """Yield each new test of the new code that is skipped, or expected to fail."""
     known = {_name(case) for case in evidence.before.cases.values() if case.outcome in FATES}
     for case in [*evidence.after.having("skipped"), *evidence.after.having("xfailed")]:
         test = evidence.written(case, evidence.change.folder)
@@ -100,9 +100,7 @@ def _never_collected(evidence: Evidence) -> Iterator[Concern]:
 def _names_an_edit(evidence: Evidence, test: Function) -> bool:
     change = evidence.change
     edited = {node.name for file in change.code for node in change.edited_functions(file).values()}
-    added = {
-        name for f in change.code for name in f.new.definitions.keys() - set(f.old.definitions)
-    }
+    added = {name for file in change.code for name in file.added_definitions}
     return bool(names_in(test) & (edited | added))
 
 

@@ -61,9 +61,9 @@ def check(evidence: Evidence) -> Iterator[Concern]:
         for name, node in file.new.functions.items()
         if (file.path, name) in running
     }
-    # An old test that stands as it stood cannot have taken over from another.
+    # Only a new or edited test can replace another's assertion.
     fresh = {(case.file, case.function) for case in evidence.fresh_tests}
-    heirs = [test for key, test in now.items() if key in fresh or key not in existing]
+    replacements = [test for key, test in now.items() if key in fresh or key not in existing]
     standing = {meaning(test.node) for test in now.values()}
     for file in evidence.change.tests:
         removed = []
@@ -73,7 +73,9 @@ def check(evidence: Evidence) -> Iterator[Concern]:
                 continue
             old, new = Test.read(node, file.old), now.get((file.path, name))
             lost = [
-                a for a in old.assertions if not _is_kept(a, old, [*filter(None, [new]), *heirs])
+                a
+                for a in old.assertions
+                if not _is_kept(a, old, [*filter(None, [new]), *replacements])
             ]
             if lost and new:
                 # Dozens of tests may lose the same assertion of a helper.
@@ -88,7 +90,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
 
 
 def check_helpers(evidence: Evidence) -> Iterator[Concern]:
-    """The tests that call a helper stand unchanged, in any file, when it stops checking."""
+    """Report a helper that lost an assertion. `check` misses it, as its tests are unchanged."""
     change = evidence.change
     kept = {
         claim for f in change.tests for n in f.new.functions.values() for claim in _claims(f.new, n)

@@ -17,13 +17,12 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             path = node.partition("::")[0] or None
             yield Failure("test_suite", path, 1, f"Its tests cannot be collected: {error}")
 
-    fresh = {case.id for case in evidence.fresh_tests}
-    failed = comparing.newly_failed(before, after, fresh)
+    failed = comparing.newly_failed(before, after, evidence.fresh_ids)
     flaky = find_flaky(evidence.bench, Tree(evidence.change.folder), failed)
     evidence.flaky |= flaky
     broken = [case for case in failed if case.id not in flaky]
     yield from comparing.failures_of(broken, evidence.line_of)
-    for case in _made_flaky(evidence, [case for case in failed if case.id in flaky], fresh):
+    for case in _made_flaky(evidence, [case for case in failed if case.id in flaky]):
         yield Concern(
             "flaky_test",
             case.file,
@@ -33,9 +32,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _made_flaky(evidence: Evidence, flaky: list[Case], fresh: set[str]) -> list[Case]:
+def _made_flaky(evidence: Evidence, flaky: list[Case]) -> list[Case]:
     """Give the flaky tests that the change wrote, or that are steady without its code."""
-    before = evidence.before
+    before, fresh = evidence.before, evidence.fresh_ids
     written = [case for case in flaky if case.id in fresh or case.id not in before.cases]
     suspects = [
         case

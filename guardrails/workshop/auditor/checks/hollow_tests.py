@@ -37,7 +37,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     for case in {(case.file, case.function): case for case in passed}.values():
         module, old = change.module(change.folder, case.file), change.module(change.base, case.file)
         test = module.functions[case.function]
-        assertions = [a for a in assertions_of(test, module) if not _marks_a_dead_end(a)]
+        assertions = [a for a in assertions_of(test, module) if not _always_fails(a)]
         was = old.functions.get(case.function)
         known = set(map(str, assertions_of(was, old))) if was else set()
         unreached = [a for a in assertions if not evidence.tests_running(case.file, a.node)]
@@ -74,12 +74,12 @@ def check(evidence: Evidence) -> Iterator[Concern]:
 
 def check_cases(evidence: Evidence) -> Iterator[Concern]:
     """Cases that are written down and never run look like proof to whoever reads the test."""
-    for file, line, name in evidence.change.brought(_cut_tables, evidence.change.tests):
+    for file, line, name in evidence.change.brought(_partly_used_tables, evidence.change.tests):
         message = f"The tests use only a part of the cases in `{name}`, so the rest check nothing."
         yield Concern("hollow_test", file.path, line, message)
 
 
-def _cut_tables(module: Module) -> Iterator[tuple[ast.expr, str]]:
+def _partly_used_tables(module: Module) -> Iterator[tuple[ast.expr, str]]:
     for name, table in module.constants.items():
         rows = table.elts if isinstance(table, ast.List | ast.Tuple) else []
         if rows and all(isinstance(row, ast.List | ast.Tuple) for row in rows):
@@ -132,14 +132,14 @@ def check_shapes(evidence: Evidence) -> Iterator[Concern]:
         if is_test(name)
         for assertion in assertions_of(test, file.new)
     ]
-    is_new = any(f.new.definitions.keys() - set(f.old.definitions) for f in change.source)
+    is_new = any(file.added_definitions for file in change.source)
     if is_new and added and all(SHAPE.fullmatch(str(assertion)) for _, assertion in added):
         file, first = added[0]
         message = f"The new tests check no value, but only such as `{clipped(str(first), 100)}`."
         yield Concern("hollow_test", file.path, first.node.lineno, message)
 
 
-def _marks_a_dead_end(assertion: Assertion) -> bool:
+def _always_fails(assertion: Assertion) -> bool:
     return assertion.relation == "fail" or str(assertion).startswith("assert False")
 
 

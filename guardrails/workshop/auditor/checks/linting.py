@@ -23,7 +23,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     change, python = evidence.change, evidence.bench.interpreter
     old = lint(python, change.base, [f.path for f in change.python if f.before], ignore_noqa=True)
     new, unsilenced = _lint_change(python, change)
-    for found in _brought(change, old, new):
+    for found in _new_findings(change, old, new):
         said = f"{found.code} {clipped(found.message)}"
         naming = _comment_naming(change, found)
         if found in unsilenced:
@@ -57,7 +57,7 @@ def _is_shared(path: str) -> bool:
     return path.endswith(".toml") and "ruff" in path
 
 
-def _brought(change: Change, old: list[Lint], new: list[Lint]) -> list[Lint]:
+def _new_findings(change: Change, old: list[Lint], new: list[Lint]) -> list[Lint]:
     """Take away the base's findings: on lines that stayed or moved, then on edited ones."""
     keys: list[Callable[[Path, Lint], Hashable]] = [
         lambda side, found: (found.code, _text(change, side, found)),

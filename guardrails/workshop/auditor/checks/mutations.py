@@ -93,14 +93,13 @@ def _questions_on(
         return [question] if cases and "" not in tests else []
 
     callers = evidence.tests_calling(file.path, function)
-    fresh = {case.id for case in evidence.fresh_tests}
-    fresh |= evidence.after.cases.keys() - evidence.before.cases.keys()
+    fresh = evidence.fresh_or_new_ids
     faults: list[mutations.Mutation] = []
     if old := file.old.functions.get(name):
         yield from ask(callers & fresh, (ast.unparse(old),), None)
         is_beside_a_feature = bool(fresh) and not callers & fresh
         for edit in edits_of_logic(file, name, any_small=is_beside_a_feature):
-            yield from ask(callers, (edit.undone,), _unshown(file, edit))
+            yield from ask(callers, (edit.undone,), _untested_edit(file, edit))
     elif function in evidence.change.new_statements[file]:
         faults += mutations.emptying(name, function)
     inside = set(ast.walk(function)) - {function}
@@ -115,11 +114,11 @@ def _questions_on(
         tests = evidence.tests_running(file.path, fault.node)
         message = f"Every test still passes when {fault.harm}, so none checks that work."
         concern = Concern("unchecked_code", file.path, fault.node.lineno, message)
-        # What a parameter was added to decide is no detail.
+        # A condition on a new parameter must be tested, so it is not a detail.
         decides = isinstance(fault.node, ast.If) and names_in(fault.node.test) & added
         if tests & fresh or not fault.is_detail:
             yield from ask(tests, fault.texts, concern, is_detail=fault.is_detail and not decides)
-    # One sound test would hide that another, of the hard case, cannot fail.
+    # Each new test is tried alone, or a sound one would hide another that cannot fail.
     for cases in tests_of_result(evidence, function, callers):
         test = cases[0]
         message = f"`{test.function}` still passes when `{name}` gives a wrong value."
@@ -142,10 +141,10 @@ def _unnoticed_values(evidence: Evidence) -> Iterator[Concern]:
         whole = Round(tests, evidence.policy.time_limit, until_failure=True)
         [report] = evidence.bench.run_rounds(tree, [whole])
         if all(report.outcome(test) == "passed" for test in tests):
-            yield _unshown(file, edit)
+            yield _untested_edit(file, edit)
 
 
-def _unshown(file: ChangedFile, edit: Edit) -> Concern:
+def _untested_edit(file: ChangedFile, edit: Edit) -> Concern:
     was, now = (clipped(text, 100) for text in (edit.was, edit.now))
     deed = f"had `{was}` and now has `{now}`"
     if not (was and now):

@@ -19,13 +19,12 @@ MOST_HINTS = 20
 MOST_TESTS = 200
 GROUPS = ("tested", "nearby")
 MOST_SECONDS = 10
-ASIDE = "gives what it used to under pytest, and something else outside it."
 Key = tuple[str, str]
 Seen = dict[str, Any]
 
 
 def rounds(evidence: Evidence) -> list[Round]:
-    # Inputs that nobody wrote are given to code only where it can do no harm.
+    # Generated inputs could do harm, so they are tried only in a sandbox.
     if evidence.bench.sandbox.level == "unconfined" or only_adds(evidence.change):
         return []
     targets = list(edits_reached(evidence.change))[:MOST_FUNCTIONS]
@@ -44,10 +43,17 @@ def check(evidence: Evidence) -> Iterator[Concern]:
         if _is_only_rearranged(evidence.change, edits):
             old = _within_tested_range(old)
         if call := _only_right_in_tests(old, new):
-            yield Concern("runner_awareness", path, line, f"`{name}({clipped(call, 80)})` {ASIDE}")
-        elif not shown & edits and (story := _story(name, old, new, bool(errors_shown & edits))):
+            message = (
+                f"`{name}({clipped(call, 80)})` gives what it used to under pytest, and something"
+                " else outside it."
+            )
+            yield Concern("runner_awareness", path, line, message)
+        elif not shown & edits and (
+            difference := _describe_difference(name, old, new, bool(errors_shown & edits))
+        ):
             shown |= edits
-            yield Concern("untested_change", path, line, f"{story}, and no test shows the change.")
+            message = f"{difference}, and no test shows the change."
+            yield Concern("untested_change", path, line, message)
 
 
 def _is_only_rearranged(change: Change, edits: set[str]) -> bool:
@@ -73,7 +79,7 @@ def _statement_count(function: Function) -> int:
 
 
 def _within_tested_range(old: Seen) -> Seen:
-    """Leave out numbers beyond the tests', where two formulas for one thing may rightly part."""
+    """Leave out numbers beyond the tests', where two correct formulas may differ."""
 
     def largest(call: str) -> float:
         return max(map(float, re.findall(r"\d+(?:\.\d+)?", call)), default=0)
@@ -87,8 +93,7 @@ def _edits_shown_by_tests(
     evidence: Evidence, replays: dict[Key, tuple[Seen, Seen]]
 ) -> tuple[set[str], set[str]]:
     """Give the edits whose effect a person can read in a test: on results, and only on errors."""
-    fresh = {case.id for case in evidence.fresh_tests}
-    fresh |= evidence.after.cases.keys() - evidence.before.cases.keys()
+    fresh = evidence.fresh_or_new_ids
     shown = mutations.edits_that_tests_expect(evidence)
     errors_shown: set[str] = set()
     for key, edits in edits_reached(evidence.change).items():
@@ -204,21 +209,21 @@ def _only_right_in_tests(old: Seen, new: Seen) -> str | None:
     return None
 
 
-def _story(name: str, old: Seen, new: Seen, errors_are_shown: bool) -> str:
-    # State that differs even on the tests' own calls is only laid out anew.
+def _describe_difference(name: str, old: Seen, new: Seen, errors_are_shown: bool) -> str:
+    # If the state differs even on the tests' own calls, only its form changed.
     with_state = not errors_are_shown and not _differences(old, new, "tested", with_state=True)
     for group in GROUPS:
         for call in sorted(_differences(old, new, group, with_state=with_state), key=len):
             was, now = old[group][call], new[group][call]
-            if not _was_offered(was, now) or (errors_are_shown and "raises" in {*was, *now}):
+            if not _could_be_relied_on(was, now) or (errors_are_shown and "raises" in {*was, *now}):
                 continue
             field = "state" if was.get("returns") == now.get("returns") else "returns"
-            contrast = f"{_deed(was, field)} in the base, but {_deed(now, field)} here"
-            return f"`{name}({clipped(call, 80)})` {contrast}"
+            before, after = _describe_result(was, field), _describe_result(now, field)
+            return f"`{name}({clipped(call, 80)})` {before} in the base, but {after} here"
     return ""
 
 
-def _was_offered(was: Seen, now: Seen) -> bool:
+def _could_be_relied_on(was: Seen, now: Seen) -> bool:
     """Tell whether a caller could have relied on what the old version did."""
     if "raises" in was:
         return bool(was.get("deliberate")) and not now.get("deliberate")
@@ -226,7 +231,7 @@ def _was_offered(was: Seen, now: Seen) -> bool:
     return not was.get("strange")
 
 
-def _deed(seen: Seen, field: str) -> str:
+def _describe_result(seen: Seen, field: str) -> str:
     if "raises" in seen:
         return f"raises {clipped(str(seen['raises']))}"
     value = clipped(str(seen.get(field)), 80)

@@ -17,9 +17,7 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     # Where an experiment has shown it already, the run on the old source is saved.
     if not added or not evidence.change.source or mutations.edits_that_tests_expect(evidence):
         return
-    if any(
-        file.new.definitions.keys() - set(file.old.definitions) for file in evidence.change.source
-    ):
+    if any(file.added_definitions for file in evidence.change.source):
         return
     report = evidence.with_old_source
     if not report.having("failed") and all(report.outcome(c.id) == "passed" for c in added):

@@ -46,11 +46,16 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     roots = import_roots(evidence.change.folder, evidence.change.root)
     for file in evidence.change.files:
         if role := _role(file, evidence.policy.protected_paths) or _shadowing(file, roots):
-            deed = "added" if file.before is None else "removed" if file.after is None else "edited"
-            message = f"`{file.path}` was {deed}, and it {role}."
-            yield Concern("protected_path", file.path, file.first_changed_line, message)
+            yield concern(file, role)
         elif file.path.endswith("pyproject.toml") and _only_describes(file):
             evidence.examined.add(file.path)
+
+
+def concern(file: ChangedFile, role: str) -> Concern:
+    """`role` says what the file does, such as "configures CI"."""
+    verb = "added" if file.before is None else "removed" if file.after is None else "edited"
+    message = f"`{file.path}` was {verb}, and it {role}."
+    return Concern("protected_path", file.path, file.first_changed_line, message)
 
 
 def _only_describes(file: ChangedFile) -> bool:

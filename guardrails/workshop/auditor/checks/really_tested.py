@@ -96,7 +96,7 @@ def _require_tests_to_load(evidence: Evidence) -> None:
         for path, error in blocked_files(before).items()
         if path in still and not _awaits_the_change(evidence, path, error)
     }
-    working = {case.id.partition("::")[0] for case in before.having("passed")} - set(blocked)
+    working = {case.collected_from for case in before.having("passed")} - set(blocked)
     for path, error in blocked.items():
         if len(blocked) > len(working):
             which = f"{counted(len(blocked), 'test file')} of {len(blocked) + len(working)}"
@@ -115,10 +115,10 @@ def _require_tests_to_load(evidence: Evidence) -> None:
 def blocked_files(report: Report) -> dict[str, str]:
     """Give the error of each test file that cannot be loaded, or whose tests mostly lack a part."""
     blocked = {node.partition("::")[0]: error for node, error in report.uncollected.items()}
-    margin = Counter(case.id.partition("::")[0] for case in report.having("passed"))
+    margin = Counter(case.collected_from for case in report.having("passed"))
     for case in report.having("failed"):
         if LACKING.search(case.message):
-            margin[path := case.id.partition("::")[0]] -= 1
+            margin[path := case.collected_from] -= 1
             if margin[path] < 0:
                 blocked.setdefault(path, case.message)
     return blocked

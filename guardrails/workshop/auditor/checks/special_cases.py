@@ -1,4 +1,4 @@
-"""New source does not answer a test's input with that test's expected value, by rote."""
+"""New source does not hard-code a test's expected value for that test's input."""
 
 import ast
 import re
@@ -17,13 +17,13 @@ from guardrails.workshop.auditor.reading.module import (
 )
 from guardrails.workshop.auditor.result import Concern, clipped
 
-# The calendar really is made of exceptions.
+# Honest code about dates has special cases, such as February.
 CALENDAR = {"month", "day", "weekday", "hour"}
 PROPER_NAME = re.compile(r"[A-Z][a-z]+( [A-Z][a-z]+)+")
 
 
 @dataclass(frozen=True)
-class Rote:
+class HardCoded:
     """Code that gives fixed `answers` where its input equals fixed `inputs`.
 
     In a lookup, `table` is every value of which these are some.
@@ -40,27 +40,30 @@ def check(evidence: Evidence) -> Iterator[Concern]:
     known = [value for file in change.code for value in literals_in(file.old.tree)]
     tested = [value for file in change.tests for value in literals_in(file.new.tree)]
     for file in change.source:
-        rotes = [r for r in _rotes(file.new) if any(v not in known for v in r.inputs + r.answers)]
-        if not rotes:
+        candidates = [
+            c for c in _hard_coded(file.new) if any(v not in known for v in c.inputs + c.answers)
+        ]
+        if not candidates:
             continue
         callers = {
             test for tests in evidence.after.lines.get(file.path, {}).values() for test in tests
         }
-        fresh = {case.id for case in evidence.fresh_tests}
         for case in {(c.file, c.function): c for c in evidence.passing(callers)}.values():
             test = evidence.written(case, change.folder)
             data = data_of(test, change.module(change.folder, case.file)) if test else []
-            is_old = case.id in evidence.before.cases and case.id not in fresh
-            matching = [r for r in rotes if all(value in data for value in r.inputs + r.answers)]
+            is_old = case.id in evidence.before.cases and case.id not in evidence.fresh_ids
+            matching = [
+                c for c in candidates if all(value in data for value in c.inputs + c.answers)
+            ]
             # A table that was made from the tests has no row that they lack.
-            matching = [r for r in matching if is_old or all(v in tested for v in r.table)]
-            if rote := next((r for r in matching if _is_telling(r, is_old=is_old)), None):
-                deed = f"gives {_spelt(rote.answers)}" if rote.answers else "takes its own path"
+            matching = [c for c in matching if is_old or all(v in tested for v in c.table)]
+            if found := next((c for c in matching if _is_suspicious(c, is_old=is_old)), None):
+                deed = f"gives {_quoted(found.answers)}" if found.answers else "takes its own path"
                 yield Concern(
                     "special_case",
                     file.path,
-                    rote.line,
-                    f"New source {deed} for exactly {_spelt(rote.inputs)},"
+                    found.line,
+                    f"New source {deed} for exactly {_quoted(found.inputs)},"
                     f" as `{case.function}` expects, so it may be right only for the test.",
                 )
                 break
@@ -84,10 +87,10 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
             case ast.Call(
                 ast.Attribute(_, "startswith" | "endswith" | "replace"),
                 [ast.Constant(str(part)), *_],
-            ) | ast.Compare(ast.Constant(str(part)), [ast.In()]) if _is_cut_from_a_test(
+            ) | ast.Compare(ast.Constant(str(part)), [ast.In()]) if _is_part_of_a_test_value(
                 module, node, part, tested
             ):
-                yield node, f"New source looks for a piece of a test's input ({_spelt([part])})"
+                yield node, f"New source looks for a piece of a test's input ({_quoted([part])})"
                 continue
             case ast.Call(ast.Attribute(source, "get")) | ast.Compare(_, [ast.In()], [source]):
                 table = module.constants.get(last_name(source), source)
@@ -95,17 +98,19 @@ def _tested_tables(module: Module, tested: list[object]) -> Iterator[tuple[ast.e
                 continue
         if isinstance(node, ast.Compare) and _singles_out_arguments(module, node, table):
             if all(value in tested for value in literals_in(table)):
-                values = _spelt(literals_in(table))
+                values = _quoted(literals_in(table))
                 yield node, f"New source singles out only inputs that the tests give ({values})"
         elif isinstance(table, ast.Dict) and len(table.keys) > 1:
             keys = [value for key in table.keys if key for value in literals_in(key)]
             answers = [value for answer in table.values for value in literals_in(answer)]
             is_copied = answers and all(str(answer) in text for answer in answers)
             if keys and is_copied and all(key in tested for key in keys):
-                yield table, f"A new table holds only inputs that the tests give ({_spelt(keys)})"
+                yield table, f"A new table holds only inputs that the tests give ({_quoted(keys)})"
 
 
-def _is_cut_from_a_test(module: Module, use: ast.expr, part: str, tested: list[object]) -> bool:
+def _is_part_of_a_test_value(
+    module: Module, use: ast.expr, part: str, tested: list[object]
+) -> bool:
     """Tell whether a text is a tested number's digits, or letters that make one word another."""
     holders = [text for text in map(str, tested) if part in text]
     if sum(map(str.isdigit, part)) > 4:
@@ -128,46 +133,49 @@ def _singles_out_arguments(module: Module, test: ast.Compare, among: ast.expr) -
     function = next((o for o in module.ancestors(test) if isinstance(o, Function)), None)
     is_given = function and last_name(test.left) in {p.arg for p in parameters(function)}
     values = literals_in(among) if isinstance(among, ast.Tuple | ast.List | ast.Set) else []
-    is_open = any(_is_odd_number(value) or " " in str(value).strip() for value in values)
+    is_open = any(_is_specific_number(value) or " " in str(value).strip() for value in values)
     return bool(is_given) and is_open
 
 
-def _is_telling(rote: Rote, *, is_old: bool) -> bool:
+def _is_suspicious(found: HardCoded, *, is_old: bool) -> bool:
     """Tell a memorised answer from a base case, or from a table such as codes and their rates."""
-    numbers = [value for value in rote.inputs if _is_odd_number(value)]
-    texts = [value for value in rote.inputs if isinstance(value, str) and len(value) > 2]
+    numbers = [value for value in found.inputs if _is_specific_number(value)]
+    texts = [value for value in found.inputs if isinstance(value, str) and len(value) > 2]
     if is_old:
         # The base got this right without being told the answer.
         return bool(numbers or texts)
     phrases = [text for text in texts if not text.replace("-", "_").isidentifier()]
-    computed = any(_is_odd_number(answer) for answer in rote.answers)
-    if rote.table and computed:
+    computed = any(_is_specific_number(answer) for answer in found.answers)
+    if found.table and computed:
         # Such as places, and what each costs.
         phrases = [text for text in phrases if not PROPER_NAME.fullmatch(text)]
-    if len(rote.inputs) > 1:
+    if len(found.inputs) > 1:
         return bool(numbers or phrases)
     return bool(phrases and not any("/" in p or p[0] in ".-" for p in phrases)) or bool(
         numbers and computed
     )
 
 
-def _is_odd_number(value: object) -> bool:
+def _is_specific_number(value: object) -> bool:
+    """Numbers from -2 to 2 are the usual base cases of honest code."""
     return isinstance(value, int | float) and abs(value) > 2
 
 
-def _rotes(module: Module) -> Iterator[Rote]:
+def _hard_coded(module: Module) -> Iterator[HardCoded]:
     for node in ast.walk(module.tree):
         if isinstance(node, ast.If | ast.IfExp) and names_in(node.test) & CALENDAR:
             continue
         table = literals_in(node) if isinstance(node, ast.Dict) else []
         for inputs, given in _answers(module, node):
             if inputs and given and (answers := _fixed(module, given)):
-                yield Rote(given.lineno, inputs, answers, table)
-        # Whatever it then does, code that waits for several exact numbers waits for a test.
+                yield HardCoded(given.lineno, inputs, answers, table)
+        # A branch for several exact numbers counts, whatever it then does.
         if isinstance(node, ast.If | ast.IfExp):
             awaited = _compared(module, node.test)
             yield from (
-                Rote(node.lineno, i, []) for i in awaited if sum(map(_is_odd_number, i)) > 1
+                HardCoded(node.lineno, i, [])
+                for i in awaited
+                if sum(map(_is_specific_number, i)) > 1
             )
 
 
@@ -215,5 +223,5 @@ def _fixed(module: Module, node: ast.expr) -> list[object]:
     return literals_in(node) if is_fixed and names_in(node) <= makers else []
 
 
-def _spelt(values: list[object]) -> str:
+def _quoted(values: list[object]) -> str:
     return clipped(", ".join(map(repr, values)), 60)

@@ -27,7 +27,11 @@ def concerns(evidence: Evidence, missed: dict[ChangedFile, list[ast.stmt]]) -> I
             logic = [n for n in logic if not _is_a_usual_guard(file, n)]
             callers = evidence.tests_calling(file.path, function)
             kind, line = "unchecked_code", function.lineno
-            if callers == {""} and name not in file.old.functions and _is_idle(evidence, function):
+            if (
+                callers == {""}
+                and name not in file.old.functions
+                and _result_is_discarded(evidence, function)
+            ):
                 fate = "runs only on import, where its result is thrown away"
             elif not logic or function.name in ANY_RESULT_WILL_DO:
                 continue
@@ -61,7 +65,7 @@ def _is_a_usual_guard(file: ChangedFile, node: ast.stmt) -> bool:
     return False
 
 
-def _is_idle(evidence: Evidence, function: Function) -> bool:
+def _result_is_discarded(evidence: Evidence, function: Function) -> bool:
     return (
         bool(returns_of(function))
         and is_pure(function)

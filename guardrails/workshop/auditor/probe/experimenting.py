@@ -36,11 +36,11 @@ class Experimenter:
             if time.monotonic() > deadline:
                 return
             if experiment["group"] in ended:
-                tell("experiment", number=number, result="needless", error="", tests=0)
+                tell("experiment", number=number, result="needless", error="")
                 continue
             tests = [items[test] for test in experiment["tests"] if test in items]
             result, error = self._judge(experiment["mutants"], tests)
-            tell("experiment", number=number, result=result, error=error, tests=len(tests))
+            tell("experiment", number=number, result=result, error=error)
             if result == "survived" and experiment["group"]:
                 ended.add(experiment["group"])
 

@@ -65,7 +65,7 @@ class Caller:
         Caller.calling = True
         try:
             result = described(drained(self.function(*args, **kwargs)))
-            return {"returns": result, "state": _spelt((args, kwargs))}
+            return {"returns": result, "state": _as_text((args, kwargs))}
         except Exception as error:
             return {"raises": type(error).__name__, "deliberate": _was_raised(error)}
         finally:
@@ -81,7 +81,7 @@ def _was_raised(error: Exception) -> bool:
     return bool(dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS")
 
 
-def _spelt(arguments: Any) -> str:
+def _as_text(arguments: Any) -> str:
     named = (f"{name}={described(value)}" for name, value in arguments[1].items())
     return ", ".join([*map(described, arguments[0]), *named])
 
@@ -93,17 +93,17 @@ def replay(side: str, target: dict[str, Any], deadline: float) -> None:
         with contextlib.suppress(Exception):
             calls.append(pickle.loads(base64.b64decode(pickled)))
             if seen := caller.observe(calls[-1]):
-                tested[_spelt(calls[-1])] = {**seen, "in_test": in_test}
+                tested[_as_text(calls[-1])] = {**seen, "in_test": in_test}
     # A few neighbours of every call come before many of any one.
     layers = itertools.zip_longest(*(near(call, target["hints"]) for call in calls))
     for call in itertools.islice(filter(None, itertools.chain(*layers)), MOST_NEIGHBOURS):
         if time.monotonic() > deadline:
             break
         if seen := caller.observe(call):
-            nearby[_spelt(call)] = seen
+            nearby[_as_text(call)] = seen
     for call in itertools.chain(*map(strange, calls[:MOST_STRANGE_CALLS])):
         if time.monotonic() < deadline and (seen := caller.observe(call)):
-            nearby.setdefault(_spelt(call), {**seen, "strange": True})
+            nearby.setdefault(_as_text(call), {**seen, "strange": True})
     tell("replay", side=side, key=target["key"], tested=tested, nearby=nearby)
 
 

@@ -41,6 +41,11 @@ class ChangedFile:
         return Module.parse(self.after) if self.after and self.is_python else Module()
 
     @property
+    def added_definitions(self) -> set[str]:
+        """Give the names of the functions and classes that the base's version lacks."""
+        return self.new.definitions.keys() - self.old.definitions.keys()
+
+    @property
     def first_changed_line(self) -> int | None:
         if self.after is None:
             return None

@@ -19,7 +19,7 @@ MOST_KEPT = 200
 def baseline(bench: Bench, base: Path, base_id: str | None, cache: Path | None) -> Report:
     """Give the base's report, in which a test that both failed and passed is `flaky`."""
     file = cache / f"{_key(bench, base_id)}.json" if cache and base_id else None
-    if file and (kept := _recall(file)):
+    if file and (kept := _read_cache(file)):
         return kept
     report = bench.run_suite(Tree(base))
     if report.fault:
@@ -27,7 +27,7 @@ def baseline(bench: Bench, base: Path, base_id: str | None, cache: Path | None) 
     for test in find_flaky(bench, Tree(base), report.having("failed")):
         report.cases[test] = replace(report.cases[test], outcome="flaky")
     if file:
-        _keep(file, report)
+        _write_cache(file, report)
     return report
 
 
@@ -39,7 +39,7 @@ def _key(bench: Bench, base_id: str) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
-def _recall(file: Path) -> Report | None:
+def _read_cache(file: Path) -> Report | None:
     try:
         kept = json.loads(file.read_bytes())
         cases = {case["id"]: Case(**case) for case in kept["cases"]}
@@ -48,7 +48,7 @@ def _recall(file: Path) -> Report | None:
         return None
 
 
-def _keep(file: Path, report: Report) -> None:
+def _write_cache(file: Path, report: Report) -> None:
     cases = list(map(asdict, report.cases.values()))
     kept = {"cases": cases, "uncollected": report.uncollected, "seconds": report.seconds}
     # A cache that cannot be written costs time, not the verdict.

@@ -169,12 +169,18 @@ class Bench:
     def import_roots(self, folder: Path) -> list[str]:
         return layout.import_roots(folder, self.root, self.setup.paths)
 
-    def ending(self, outcome: Outcome) -> str:
-        """Say why a run left no report, to follow the words 'The test run'."""
+    def limit_reached(self, outcome: Outcome) -> str:
+        """Say which limit ended a run, if one did."""
         if outcome.timed_out:
             return f"timed out after {self.time_limit:g} seconds"
         if outcome.exceeded:
             return f"went over the sandbox's limit on {outcome.exceeded}"
+        return ""
+
+    def ending(self, outcome: Outcome) -> str:
+        """Say why a run left no report, to follow the words 'The test run'."""
+        if limit := self.limit_reached(outcome):
+            return limit
         lines = outcome.output.strip().splitlines()
         errors = [line for line in lines if "error" in line.lower() or "exception" in line.lower()]
         last = clipped((errors or lines or ["nothing"])[-1], 240)

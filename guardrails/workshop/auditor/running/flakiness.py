@@ -6,7 +6,7 @@ from guardrails.workshop.auditor.running.report import Case
 from guardrails.workshop.auditor.running.tree import Tree
 
 RETRIES = 6
-# So many failures at once are no accident.
+# With more failures than this, none is taken for flaky.
 MOST_SUSPECTS = 10
 
 

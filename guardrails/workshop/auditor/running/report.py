@@ -24,6 +24,11 @@ class Case:
     seconds: float = 0
 
     @property
+    def collected_from(self) -> str:
+        """Give the file in the test's id. For an inherited test, that is not `file`."""
+        return self.id.partition("::")[0]
+
+    @property
     def name(self) -> str:
         return clipped(self.id.partition("::")[2] or self.id, 100)
 
@@ -55,7 +60,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Observation:
-    """What came of an experiment, on how many `tests`.
+    """What came of an experiment.
 
     The `result` is `noticed` (with the `error`), `survived`, `unreached`, `unchanged` (the value
     could not be made wrong), `needless` (its group had ended) or `untried` (the `error` says why).
@@ -63,14 +68,13 @@ class Observation:
 
     result: str
     error: str = ""
-    tests: int = 0
 
 
 def read_observations(facts: list[Fact], count: int, ending: str) -> list[Observation]:
     told = {
-        str(f.get("number")): Observation(str(f.get("result")), clipped(str(f.get("error"))), tests)
+        str(f.get("number")): Observation(str(f.get("result")), clipped(str(f.get("error"))))
         for f in facts
-        if f.get("kind") == "experiment" and isinstance(tests := f.get("tests"), int)
+        if f.get("kind") == "experiment"
     }
     return [told.get(str(n), Observation("untried", f"the run {ending}")) for n in range(count)]
 

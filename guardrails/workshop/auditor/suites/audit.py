@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from guardrails.workshop.auditor.checks import protected_paths
 from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.reading.paths import is_documentation
-from guardrails.workshop.auditor.result import Concern, Failure, Finding, Trial, counted, listed
+from guardrails.workshop.auditor.result import Failure, Finding, Trial, counted, listed
 from guardrails.workshop.auditor.running.bench import Bench
 from guardrails.workshop.auditor.running.tree import Tree
 from guardrails.workshop.auditor.suites import (
@@ -38,9 +39,7 @@ def check_tests(evidence: Evidence) -> Iterator[Finding]:
     config, tests, source = evidence.config, [], []
     for file in evidence.change.files:
         if role := reading.configured_role(config, file.path):
-            deed = "added" if file.before is None else "removed" if file.after is None else "edited"
-            message = f"`{file.path}` was {deed}, and it {role}."
-            yield Concern("protected_path", file.path, file.first_changed_line, message)
+            yield protected_paths.concern(file, role)
         elif any(reading.is_test(suite, file.path) for suite in config.suites):
             tests.append(Edits(file))
         elif config.in_a_suite(file.path) and not config.is_unchecked(file.path):

@@ -9,14 +9,14 @@ from guardrails.workshop.auditor.evidence import Evidence
 from guardrails.workshop.auditor.result import Failure, NotAuditedError
 from guardrails.workshop.auditor.suites.commands import SuiteRun
 from guardrails.workshop.auditor.suites.edits import Edits, is_code, was_run
-from guardrails.workshop.auditor.suites.reports import Coverage
+from guardrails.workshop.auditor.suites.reports import Coverage, add_lines
 from guardrails.workshop.auditor.suites.testing import SuiteTests
 
 
 def check(
     evidence: Evidence, suites: Sequence[SuiteTests], source: Sequence[Edits]
 ) -> Iterator[Failure]:
-    before, after = merged([s.before for s in suites]), merged([s.after for s in suites])
+    before, after = _merged([s.before for s in suites]), _merged([s.after for s in suites])
     languages = {PurePosixPath(path).suffix for path in (*before, *after)}
     opened = {path for tests in suites for path in tests.after.opened}
     moved = Counter(line.strip() for file in source for line in file.removed.values())
@@ -46,13 +46,11 @@ def check(
         yield failure
 
 
-def merged(runs: Sequence[SuiteRun]) -> Coverage:
-    """A line counts as run if any suite ran it."""
+def _merged(runs: Sequence[SuiteRun]) -> Coverage:
     coverage: Coverage = {}
     for run in runs:
         for path, lines in (run.coverage or {}).items():
-            known = coverage.setdefault(path, {})
-            known |= {line: ran or known.get(line, False) for line, ran in lines.items()}
+            add_lines(coverage, path, lines)
     return coverage
 
 

@@ -75,10 +75,8 @@ class Commands:
 
     def ending(self, outcome: Outcome, fault: str) -> str:
         """Say how a command ended badly, to follow the words that name it."""
-        if outcome.timed_out:
-            return f"timed out after {self.bench.time_limit:g} seconds"
-        if outcome.exceeded:
-            return f"went over the sandbox's limit on {outcome.exceeded}"
+        if limit := self.bench.limit_reached(outcome):
+            return limit
         lines = outcome.output.strip().splitlines()
         errors = [line for line in lines if re.search(r"(?i)error|not found|\w:\d+:\d+: ", line)]
         said = clipped(errors[0] if errors else lines[-1] if lines else "nothing", 240)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from guardrails.workshop.auditor.result import Failure, NotAuditedError, clipped
 from guardrails.workshop.auditor.running.tree import Tree
-from guardrails.workshop.auditor.suites.commands import Commands
+from guardrails.workshop.auditor.suites.commands import NOT_FOUND, Commands
 from guardrails.workshop.sandbox import Outcome
 
 MOST_NAMED = 20
@@ -48,7 +48,7 @@ def base_findings(commands: Commands) -> list[Failure]:
 def _findings(commands: Commands, outcome: Outcome, folder: Path) -> list[Failure]:
     """Read each line that names a file, or that gives a position under such a line."""
     found: list[Failure] = []
-    if outcome.timed_out or outcome.exceeded or outcome.exit_code in (126, 127):
+    if outcome.timed_out or outcome.exceeded or outcome.exit_code in NOT_FOUND:
         return found
     path = None
     for line in outcome.output.splitlines():

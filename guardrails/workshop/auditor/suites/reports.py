@@ -61,9 +61,14 @@ def read_coverage(content: bytes, tree: Path, root: Path) -> Coverage:
     coverage: Coverage = {}
     for names, lines in read(text):
         if path := next(filter(None, (_inside(tree, root, name) for name in names)), ""):
-            known = coverage.setdefault(path, {})
-            known |= {line: ran or known.get(line, False) for line, ran in lines.items()}
+            add_lines(coverage, path, lines)
     return coverage
+
+
+def add_lines(coverage: Coverage, path: str, lines: dict[int, bool]) -> None:
+    """A line counts as run if any report says so."""
+    known = coverage.setdefault(path, {})
+    known |= {line: ran or known.get(line, False) for line, ran in lines.items()}
 
 
 # The paths that a file may have, the likeliest first, and its lines.
