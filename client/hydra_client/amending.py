@@ -24,7 +24,7 @@ def amend_call(call: inspect.BoundArguments, asked: Details, approved: Details) 
                 continue
             if not _is_same(call.arguments[name], asked[name]):
                 raise ValueError("the detail is not the argument of that name")
-            call.arguments[name] = _like(call.arguments[name], approved[name])
+            call.arguments[name] = _with_type_of(call.arguments[name], approved[name])
             if not _is_same(call.arguments[name], approved[name]):
                 raise ValueError("the argument's type cannot hold the new value")
         except (LookupError, TypeError, ValueError, ArithmeticError) as error:
@@ -41,7 +41,7 @@ def _is_same(one: Any, other: Any) -> bool:
     return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
-def _like(old: Any, new: Any) -> Any:
+def _with_type_of(old: Any, new: Any) -> Any:
     """`new`, which is JSON, in the type of `old`. A part that was not changed keeps its object."""
     if _is_same(old, new):
         return old
@@ -56,19 +56,19 @@ def _like(old: Any, new: Any) -> Any:
             return float(new)
         case None | str() | int() | float():
             return new
-    return _like_container(old, new)
+    return _container_with_type_of(old, new)
 
 
-def _like_container(old: Any, new: Any) -> Any:
+def _container_with_type_of(old: Any, new: Any) -> Any:
     match old:
         case dict() if isinstance(new, dict) and all(isinstance(key, str) for key in old):
-            return {key: _like(old.get(key), value) for key, value in new.items()}
+            return {key: _with_type_of(old.get(key), value) for key, value in new.items()}
         case list() | tuple() if isinstance(new, list) and type(old) in (list, tuple):
             models = [*old, *[old[-1] if old else None] * len(new)]
-            return type(old)(map(_like, models, new))
+            return type(old)(map(_with_type_of, models, new))
     if dataclasses.is_dataclass(old) and not isinstance(old, type):
         fields = {each.name: getattr(old, each.name) for each in dataclasses.fields(old)}
-        return dataclasses.replace(old, **_like(fields, new))
+        return dataclasses.replace(old, **_with_type_of(fields, new))
     if hasattr(old, "model_validate"):
         return old.model_validate(new)
     raise TypeError(f"a {type(old).__name__} cannot be made from JSON")

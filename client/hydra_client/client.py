@@ -44,10 +44,10 @@ class Reading(TypedDict):
 
 
 class Client:
-    """One agent's or monitor's line to a console. Threads can share it.
+    """One agent's or monitor's client of a console. Threads can share it.
 
     `url` and `token` default to HYDRA_URL and HYDRA_TOKEN. `timeout` bounds each try of a
-    request, in seconds, and `retries` is how many more tries follow a passing failure.
+    request, in seconds, and `retries` is how many more tries follow a transient failure.
     """
 
     def __init__(
@@ -280,7 +280,7 @@ class Client:
         return Report.parse(self._http.post(route, list(readings)).body)
 
     def roll_back(self, model: str, reason: str, *, champion: str | None = None) -> Model:
-        """Restore the previous champion. Name the present one, lest two callers go back twice."""
+        """Restore the previous champion. Give `champion`, so that two calls roll back once."""
         route = _route("models", model, "rollback")
         return Model.parse(self._post(route, reason=reason, champion=champion))
 

@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     retry_after: float
 
 
-class _PassingError(UnavailableError):
+class _TransientError(UnavailableError):
     """A failure that another try might not meet."""
 
     retry_after = 0.0
@@ -85,7 +85,7 @@ class Transport:
         while True:
             try:
                 return self._interpret(*self._exchange(method, target, content, headers))
-            except _PassingError as error:
+            except _TransientError as error:
                 if tries >= self._retries:
                     raise UnavailableError(str(error)) from error.__cause__
                 back_off = random.uniform(0.125, 0.25) * 2**tries
@@ -100,7 +100,7 @@ class Transport:
         try:
             connection.connect()
             # The socket's own time-out starts anew with each byte, so a trickle would outlast it.
-            watchdog = threading.Timer(self._timeout, _cut, [connection.sock])
+            watchdog = threading.Timer(self._timeout, _shut_down, [connection.sock])
             watchdog.daemon = True
             watchdog.start()
             try:
@@ -117,7 +117,7 @@ class Transport:
         except (OSError, http.client.HTTPException) as error:
             late = time.monotonic() - started >= self._timeout
             cause = f"timed out after {self._timeout:g} s" if late else str(error)[:200]
-            raise _PassingError(f"No answer from {self.url}: {cause}.") from error
+            raise _TransientError(f"No answer from {self.url}: {cause}.") from error
         finally:
             connection.close()
 
@@ -134,7 +134,7 @@ class Transport:
             raise HaltedError(status, body)
         if status == 429 or status >= 500:
             detail = (body or {}).get("detail", response.reason)
-            error = _PassingError(f"{self.url} answered {status}: {detail}")
+            error = _TransientError(f"{self.url} answered {status}: {detail}")
             error.retry_after = retry_after
             raise error
         if body is not None and 200 <= status < 300:
@@ -163,7 +163,7 @@ def form_data(fields: list[tuple[str, str]], files: dict[str, bytes]) -> tuple[b
     return body + f"--{boundary}--\r\n".encode(), f"multipart/form-data; boundary={boundary}"
 
 
-def _cut(connection: socket.socket) -> None:
+def _shut_down(connection: socket.socket) -> None:
     with contextlib.suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)
 

@@ -19,8 +19,9 @@ LONGEST_OUTAGE = 300.0
 T = TypeVar("T")
 Wait = Generator[float, None, T]
 
-# An event loop has few threads to lend, and a cancelled task would have to wait for a held one.
-_shares_threads = ContextVar("shares_threads", default=False)
+# Async callers never ask the console to hold an answer back. Each such request would occupy one of
+# the event loop's few threads, and a cancelled task would have to wait for it.
+_is_async = ContextVar("is_async", default=False)
 
 logger = logging.getLogger("hydra_client")
 
@@ -39,7 +40,7 @@ def poll(
     while True:
         asked_for, asked_at = 0.0, time.monotonic()
         wait = round(min(hold if status else FIRST_PAUSE, hold, deadline - asked_at), 2)
-        holds = wait > 0 and not _shares_threads.get()
+        holds = wait > 0 and not _is_async.get()
         try:
             reply = fetch(wait=wait) if holds else fetch()
         except UnavailableError as error:
@@ -72,7 +73,7 @@ def finish(wait: Wait[T]) -> T:
 async def finish_async(wait: Wait[T]) -> T:
     """Only the requests take a thread, so that any number of tasks can wait at once."""
     while True:
-        request = asyncio.create_task(asyncio.to_thread(_advance_briefly, wait))
+        request = asyncio.create_task(asyncio.to_thread(_advance_without_holding, wait))
         try:
             step = await asyncio.shield(request)
         except asyncio.CancelledError:
@@ -84,8 +85,8 @@ async def finish_async(wait: Wait[T]) -> T:
         await asyncio.sleep(step)
 
 
-def _advance_briefly(wait: Wait[T]) -> float | tuple[T]:
-    _shares_threads.set(True)  # in this thread's copy of the context
+def _advance_without_holding(wait: Wait[T]) -> float | tuple[T]:
+    _is_async.set(True)  # in this thread's copy of the context
     return _advance(wait)
 
 

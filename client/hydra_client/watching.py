@@ -27,7 +27,7 @@ class Watch:
         self._last_heard = time.monotonic()
 
     def check_again(self) -> None:
-        """The same, but a restart of the console is sat out."""
+        """The same, but the console may be unreachable for LONGEST_SILENCE, as in a restart."""
         try:
             self.check()
         except UnavailableError as error:

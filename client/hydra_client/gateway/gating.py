@@ -21,7 +21,7 @@ class Gate:
 
     def __init__(self, server: str, session: str, wait: float) -> None:
         self._server, self._session, self._wait = server, session, wait
-        # Calls that the server answered with `input_required`: how each would go on, and its id.
+        # Calls that the server answered with `input_required`: the follow-up's key, and the id.
         self._unfinished: list[tuple[str, str]] = []
         self._left_waiting: dict[str, str] = {}  # by call, the request that its last try left open
         self._task_notes: dict[str, list[str]] = {}  # by a task's id, for when its result is read
@@ -44,7 +44,7 @@ class Gate:
         answer = await forward(request)
         result, error = part(answer, "result"), part(answer, "error")
         if result.get("resultType") == "input_required":
-            self._unfinished.append((_next_leg(params, result.get("requestState")), call_id))
+            self._unfinished.append((_call_key(params, result.get("requestState")), call_id))
             del self._unfinished[:-MOST_UNFINISHED]
         elif notes and error:
             error["message"] = " ".join([str(error.get("message", "")), *notes])
@@ -64,14 +64,14 @@ class Gate:
 
     async def _obtain(self, call: ToolCall, params: Json) -> Json:
         """The arguments that may be used."""
-        if self._left_waiting and (earlier := self._left_waiting.pop(_next_leg(params, None), "")):
+        if self._left_waiting and (earlier := self._left_waiting.pop(_call_key(params, None), "")):
             await asyncio.to_thread(call.refuse_if_rejected, earlier)
         question = Question(f"mcp.{self._server}.{params['name']}", part(params, "arguments"))
         steps = call.obtain([question], self._wait)
         try:
             [approved] = await finish_async(steps)
         except StillWaitingError:
-            _remember(self._left_waiting, _next_leg(params, None), call.left_waiting)
+            _remember(self._left_waiting, _call_key(params, None), call.left_waiting)
             raise
         except asyncio.CancelledError:
             with contextlib.suppress(ValueError):  # Cancelled twice, a thread may still be in it.
@@ -82,14 +82,15 @@ class Gate:
     def _take_unfinished(self, params: Json) -> str | None:
         if not params.keys() & {"inputResponses", "requestState"}:
             return None
-        leg = _next_leg(params, params.get("requestState"))
+        wanted = _call_key(params, params.get("requestState"))
         for index, (expected, _) in enumerate(self._unfinished):
-            if expected == leg:
+            if expected == wanted:
                 return self._unfinished.pop(index)[1]
         return None
 
 
-def _next_leg(params: Json, state: object) -> str:
+def _call_key(params: Json, state: object) -> str:
+    """Equal for calls of one tool with the same arguments and `requestState`."""
     return json.dumps([params["name"], part(params, "arguments"), state], sort_keys=True)
 
 

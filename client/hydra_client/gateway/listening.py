@@ -33,7 +33,7 @@ logger = logging.getLogger("hydra_client")
 
 
 class McpSession:
-    """A connection, and the standing stream on which its client hears unprompted messages."""
+    """A connection, and the GET stream that carries messages which belong to no request."""
 
     def __init__(self, gateway: Gateway) -> None:
         self._unheard: deque[Json] = deque(maxlen=MOST_UNHEARD)

@@ -110,5 +110,5 @@ def refusal(request: Json, cause: object) -> Json:
     if request.get("method") != CALL:
         return error(request.get("id"), reason)
     result = {"content": [{"type": "text", "text": reason}], "isError": True}
-    era = {"resultType": "complete"} if is_stateless(request) else {}
-    return {"jsonrpc": "2.0", "id": request["id"], "result": {**result, **era}}
+    result_type = {"resultType": "complete"} if is_stateless(request) else {}
+    return {"jsonrpc": "2.0", "id": request["id"], "result": {**result, **result_type}}

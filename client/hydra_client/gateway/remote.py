@@ -25,7 +25,7 @@ async def link(
     outgoing: asyncio.Queue[Json],
     deliver: Deliver,
 ) -> str:
-    agreed: dict[str, str] = {}  # the version that the older era's handshake settled on
+    agreed: dict[str, str] = {}  # the version from `initialize`, before protocol 2026-07-28
     async with (
         httpx2.AsyncClient(
             headers=credentials,

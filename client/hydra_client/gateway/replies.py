@@ -29,7 +29,7 @@ def json_response(message: Json, status: int, headers: dict[str, str] | None = N
 class Reply:
     """Sends what is delivered, until the answer, until the caller leaves, or until it is stopped.
 
-    `request` is None for the older era's standing stream, which has no answer.
+    `request` is None for a GET stream (before protocol 2026-07-28), which has no answer.
     """
 
     def __init__(self, request: Json | None, watch: Watch) -> None:

@@ -38,10 +38,10 @@ class _Answer:
 
     def __init__(self) -> None:
         self.host: Host | None = None
-        self._unsaid = threading.Lock()
+        self._first_answer = threading.Lock()
 
     def allow(self, comments: list[str]) -> int:
-        if not self._unsaid.acquire(blocking=False):
+        if not self._first_answer.acquire(blocking=False):
             return BLOCKED
         assert self.host
         notes = "\n".join(f"A person approved this call, and said: {each}" for each in comments)
@@ -53,7 +53,7 @@ class _Answer:
         reason = f"Hydra Console blocked this call. {cause}"
         with contextlib.suppress(OSError):
             os.write(2, f"{reason}\n".encode(errors="replace"))
-            if self._unsaid.acquire(blocking=False) and self.host and self.host.no:
+            if self._first_answer.acquire(blocking=False) and self.host and self.host.no:
                 os.write(1, json.dumps(self.host.no(reason)).encode())
         return BLOCKED
 
