@@ -64,3 +64,20 @@ def test_twenty_refunds_by_keyboard_and_five_on_a_phone(console, new_page, tmp_p
         "Refund $127": "rejected",
         "Refund $128": "rejected",
     }
+
+
+def test_a_phone_shows_a_request_without_scrolling_despite_trouble_and_incidents(console, page):
+    admin = console.admin
+    for name in ("first", "second", "third"):
+        ok(admin.post("agents", name=name, level="AUTONOMOUS"))
+        level = "LOCKDOWN" if name == "first" else "SUPERVISED"
+        ok(admin.post(f"agents/{name}/level", level=level, reason="It refunded one order twice"))
+    desk = console.api(ok(admin.post("agents", name="desk"))["key"])
+    for amount in range(101, 109):
+        ok(desk.post("actions", action="experiment", details={"amount": amount}))
+    page.set_viewport_size(NARROW)
+
+    join(page, console.add_person("on-call", "supervisor")["invite_url"])
+
+    expect(page.get_by_text("1 lockdown, 2 lowered levels")).to_be_in_viewport()
+    expect(page.locator("[data-item] b").first).to_be_in_viewport(ratio=1)
