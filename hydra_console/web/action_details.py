@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from itertools import groupby
 from typing import Any
 
-from guardrails.rules.masking import spelt_out
 from guardrails.rules.rulebooks.rulebook import Span
+from hydra_console.web.text import diff_lines, with_invisible_shown
 
 LONGEST_COMPARED = 1500  # lines; comparing takes quadratic time
 
@@ -29,7 +28,7 @@ def show_details(action: str, details: Any, marked: Collection[Span] = ()) -> Sh
         shown.command = _pieces(shown.rest.pop("command"), marked)
     for name in ("edits", "patch", "content") if action == "write" else ():
         if diff := _as_diff(name, details.get(name)):
-            shown.diff += _visible(diff)
+            shown.diff += with_invisible_shown(diff)
             del shown.rest[name]
     return shown
 
@@ -37,16 +36,19 @@ def show_details(action: str, details: Any, marked: Collection[Span] = ()) -> Sh
 def _pieces(command: str, marked: Collection[Span]) -> list[tuple[str, bool]]:
     inside = {place for start, end in set(marked) for place in range(start, end)}
     runs = groupby(enumerate(command), lambda each: each[0] in inside)
-    return [(_visible("".join(each for _, each in run)), is_marked) for is_marked, run in runs]
+    return [
+        (with_invisible_shown("".join(each for _, each in run)), is_marked)
+        for is_marked, run in runs
+    ]
 
 
 def _as_diff(name: str, change: Any) -> str:
     if name == "edits":
-        is_whole = isinstance(change, list) and all(map(_is_edit, change))
-        return "".join(map(_edit, change)) if is_whole else ""
+        is_readable = isinstance(change, list) and all(map(_is_edit, change))
+        return "".join(map(_edit, change)) if is_readable else ""
     if not isinstance(change, str) or not change:
         return ""
-    return f"{change}\n" if name == "patch" else f"@@ The whole file @@\n{_signed('+', change)}"
+    return f"{change}\n" if name == "patch" else f"@@ The whole file @@\n{_prefixed('+', change)}"
 
 
 def _is_edit(edit: Any) -> bool:
@@ -59,15 +61,10 @@ def _edit(edit: dict[str, Any]) -> str:
     heading = f"@@ {'Wherever this occurs' if edit.get('everywhere') else 'One place'} @@\n"
     old, new = edit["old"].split("\n"), edit["new"].split("\n")
     if old == new or len(old) + len(new) > LONGEST_COMPARED:
-        return heading + _signed("-", edit["old"]) + _signed("+", edit["new"])
-    lines = list(unified_diff(old, new, lineterm="", n=LONGEST_COMPARED))[3:]
+        return heading + _prefixed("-", edit["old"]) + _prefixed("+", edit["new"])
+    lines = diff_lines(old, new, context=LONGEST_COMPARED)
     return heading + "".join(f"{line}\n" for line in lines)
 
 
-def _signed(sign: str, text: str) -> str:
+def _prefixed(sign: str, text: str) -> str:
     return "".join(f"{sign}{line}\n" for line in text.split("\n"))
-
-
-def _visible(text: str) -> str:
-    lines = ("\t".join(map(spelt_out, line.split("\t"))) for line in text.split("\n"))
-    return "\n".join(lines)

@@ -1,7 +1,6 @@
 """An attempt's diff for reading: highlighted, with each finding at its line."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -15,6 +14,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchSet
 
 from guardrails.playbooks.models import Attempt
+from guardrails.rules.masking import spelt_out
 
 KINDS = {"+": "added", "-": "removed", " ": "kept"}
 REMARKS = {
@@ -196,6 +196,6 @@ def _visible(text: str) -> str:
 def _shown(character: str) -> str:
     if character == "\r":
         return '<span class="t-comment" title="Carriage return">␍</span>'
-    if unicodedata.category(character) in ("Cc", "Cf", "Zl", "Zp"):
+    if spelt_out(character) != character:
         return format_html("<mark>U+{}</mark>", f"{ord(character):04X}")
     return character

@@ -1,7 +1,6 @@
 """A form that edits stored values, and never undoes a change that it did not show."""
 
 import json
-from difflib import unified_diff
 from typing import Any
 
 from django import forms
@@ -9,6 +8,7 @@ from django.http import QueryDict
 
 from hydra_console.web.forms import ServiceForm, Subject
 from hydra_console.web.pages import Request
+from hydra_console.web.text import diff_lines
 
 Value = str | list[str]
 
@@ -42,7 +42,7 @@ class EditForm(ServiceForm[Subject]):
             )
 
     def _merged(self, data: QueryDict, stored: dict[str, Value]) -> QueryDict:
-        for name, drawn in _read(data.get("drawn_with", "")).items():
+        for name, drawn in _parse_drawn_values(data.get("drawn_with", "")).items():
             now = stored.get(name, drawn)
             if now == drawn:
                 continue
@@ -62,7 +62,7 @@ def _plain(value: object) -> Value:
     return "" if value is None or value is False else str(value).replace("\r\n", "\n").strip()
 
 
-def _read(text: str) -> dict[str, Value]:
+def _parse_drawn_values(text: str) -> dict[str, Value]:
     try:
         return {name: _plain(value) for name, value in json.loads(text).items()}
     except (ValueError, AttributeError, RecursionError):
@@ -73,4 +73,4 @@ def _diff(old: Value, new: Value) -> str:
     before, after = (each if isinstance(each, list) else each.splitlines() for each in (old, new))
     if len(before) <= 1 and len(after) <= 1:  # as a bare diff, 0.15 would read as -0.15
         return f"- was {''.join(before) or 'empty'}\n+ now {''.join(after) or 'empty'}"
-    return "\n".join(list(unified_diff(before, after, lineterm="", n=1))[3:])
+    return "\n".join(diff_lines(before, after, context=1))

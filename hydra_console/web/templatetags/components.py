@@ -30,6 +30,7 @@ from hydra_console.output.links import page_of
 from hydra_console.web.forms import ServiceForm
 from hydra_console.web.paging import Page
 from hydra_console.web.states import present_state
+from hydra_console.web.text import with_invisible_shown
 
 register = template.Library()
 register.filter(has_receipt)
@@ -242,7 +243,7 @@ def copyable(text: str) -> dict[str, Any]:
 
 def _rows(value: Any, show: Callable[[Any], str]) -> str:
     if isinstance(value, Mapping) and value:
-        rows = ((_visible(name), _rows(each, show)) for name, each in value.items())
+        rows = ((with_invisible_shown(name), _rows(each, show)) for name, each in value.items())
         inner = format_html_join("", "<div><dt>{}</dt><dd>{}</dd></div>", rows)
         return format_html('<dl class="facts">{}</dl>', inner)
     if isinstance(value, list) and any(isinstance(each, str | list | dict) for each in value):
@@ -253,7 +254,7 @@ def _rows(value: Any, show: Callable[[Any], str]) -> str:
 
 def _verbatim(value: Any) -> str:
     if isinstance(value, str) and value:
-        return format_html('<span class="prose">{}</span>', _visible(value))
+        return format_html('<span class="prose">{}</span>', with_invisible_shown(value))
     return format_html("<code>{}</code>", json.dumps(value))
 
 
@@ -268,13 +269,6 @@ def _in_words(value: Any) -> str:
         return when(datetime.strptime(value, "%Y-%m-%dT%H:%M:%S.%f%z"))
     except (ValueError, OverflowError):
         return _verbatim(value)
-
-
-def _visible(text: str) -> str:
-    """Spell out the characters that hide or reorder text, so that nobody approves them unseen."""
-    return "".join(
-        each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text
-    )
 
 
 def _exactly(moment: datetime) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from difflib import unified_diff
 from typing import Any
 
 from django import forms
@@ -19,6 +18,7 @@ from hydra_console.runtime.bodies import SMALL_BYTES
 from hydra_console.spreadsheets.results.joining import join_files
 from hydra_console.spreadsheets.results.rows import MAX_BYTES, Wanted
 from hydra_console.web.forms import Done, Lines, ServiceForm
+from hydra_console.web.text import diff_lines
 
 
 def _results_field(label: str, help_text: str = "") -> forms.FileField:
@@ -150,4 +150,4 @@ def _diff(old: dict[str, Any], new: dict[str, Any]) -> str:
             found += [f"{name}:", *(f"  {line}" for line in text.splitlines())]
         return found
 
-    return "\n".join(list(unified_diff(lines(old), lines(new), lineterm=""))[3:])
+    return "\n".join(diff_lines(lines(old), lines(new)))

@@ -60,6 +60,12 @@ def test_characters_that_would_hide_code_are_spelt_out(review):
     assert strip_tags(lines(file)[0].html) == "# harmless␍import os  # U+202E"
 
 
+def test_a_name_made_of_a_letter_that_draws_nothing_is_spelt_out(review):
+    [file] = review({"new.js": "const { timeout, \u3164 } = query;\n"}).files
+
+    assert strip_tags(lines(file)[0].html) == "const { timeout, U+3164 } = query;"
+
+
 def test_files_with_no_lines_to_show_say_why(review):
     binary, deleted = review({"logo.png": b"\0\1", "old.txt": None}).files
 

@@ -138,7 +138,11 @@ def test_a_form_returns_to_its_page_but_never_to_another_site(browse, admin, set
 def test_characters_that_hide_or_reorder_details_are_spelt_out(browse, viewer, agent):
     asked = gate.ask(action="experiment", details={"to": "a\u202eb\u200b"}, actor=agent)
 
-    assert r"a\u202eb\u200b" in text_of(browse(viewer).get(f"/approvals/{asked.approval_id}"))
+    assert "toa<U+202E>b<U+200B>" in text_of(browse(viewer).get(f"/approvals/{asked.approval_id}"))
+
+
+def test_letters_that_draw_nothing_are_spelt_out_in_details():
+    assert "a&lt;U+3164&gt;\n\tb&lt;U+E0100&gt;" in facts({"to": "a\u3164\n\tb\U000e0100"})
 
 
 def test_diffs_and_facts_keep_markup_as_text():
