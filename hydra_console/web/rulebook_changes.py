@@ -12,6 +12,25 @@ from guardrails.autonomy.replaying import VERBS, Change, Replay
 from guardrails.rules.rulebooks.rulebook import CompiledRulebook, Rule
 
 MOST_LISTED = 100  # changed answers of each kind
+MOST_ACTIONS_INLINE = 8
+LONGEST_CONDITION_INLINE = 160  # characters
+
+
+class RuleRow(NamedTuple):
+    """A rule and its counts in a replay. Its long parts are shown folded, below its sentence."""
+
+    rule: Rule
+    matches: int
+    unevaluable: int
+
+    @property
+    def has_many_actions(self) -> bool:
+        return len(self.rule.actions) > MOST_ACTIONS_INLINE
+
+    @property
+    def has_long_condition(self) -> bool:
+        when = self.rule.when
+        return when is not None and len(when.text) > LONGEST_CONDITION_INLINE and not when.words
 
 
 class ChangedAnswers(NamedTuple):
@@ -24,8 +43,8 @@ def difference(old: str, new: str) -> str:
     return "\n".join(islice(unified_diff(old.splitlines(), new.splitlines(), lineterm=""), 2, None))
 
 
-def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[tuple[Rule, int, int]]:
-    return [(rule, replay.matches[rule], replay.unevaluable[rule]) for rule in rules.rules]
+def rules_with_matches(rules: CompiledRulebook, replay: Replay) -> list[RuleRow]:
+    return [RuleRow(rule, replay.matches[rule], replay.unevaluable[rule]) for rule in rules.rules]
 
 
 def changed_answers(replay: Replay, reader: Person) -> list[ChangedAnswers]:

@@ -33,6 +33,19 @@ def test_each_rule_is_a_sentence_with_its_matches(asked, browse, viewer, agent):
     assert "no gift cardsNever matched; could not be evaluated for 1" in text
 
 
+def test_a_long_condition_and_a_long_list_of_actions_are_folded(follow, browse, viewer):
+    condition = " || ".join(f"details.path.matches('^/secret/{n}')" for n in range(9))
+    actions = ", ".join(f"tool{n}" for n in range(9))
+    follow(
+        f'default: ask\nrules: [{{name: n, action: [{actions}], then: deny, when: "{condition}"}}]'
+    )
+
+    text = text_of(browse(viewer).get("/rulebooks/desk"))
+
+    assert "Deny any of 9 actions when its condition holds. The actionstool0 or tool1" in text
+    assert f"tool8 The condition{condition}" in text
+
+
 def test_the_agents_page_shows_what_is_left(asked, browse, viewer):
     assert "Left for small refunds 49.5 of 100" in text_of(browse(viewer).get("/agents/trainer"))
 
