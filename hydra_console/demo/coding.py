@@ -1,6 +1,5 @@
 """A coding agent's session, as its hook would report it. The repository is made up."""
 
-from datetime import timedelta
 from typing import Any
 
 from guardrails.accounts.machines import register_agent
@@ -10,6 +9,7 @@ from guardrails.autonomy import gate
 from guardrails.autonomy.rulebooks import attach_rulebook, save_rulebook
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.rulebooks.presets import preset_text
+from hydra_console.demo.policies import LONG_EXPIRY
 
 SESSION, CWD = "fix-vat-rounding", "/srv/shop"
 EDIT = {
@@ -31,9 +31,8 @@ CALLS: list[tuple[str, dict[str, Any]]] = [
 
 
 def play(admin: Person) -> None:
-    policy = {"approval_expiry_seconds": int(timedelta(days=30).total_seconds())}
     level = AutonomyLevel.SEMI_AUTO
-    agent, _ = register_agent(name="shop-coder", level=level, policy=policy, actor=admin)
+    agent, _ = register_agent(name="shop-coder", level=level, policy=LONG_EXPIRY, actor=admin)
     rulebook = save_rulebook(name="coding-agent", text=preset_text("coding-agent"), actor=admin)
     attach_rulebook(agent=agent, rulebook=rulebook, actor=admin)
     for action, fields in CALLS:

@@ -17,6 +17,7 @@ from guardrails.promotions.readings import Report, report_readings
 from guardrails.promotions.registry import register_model
 from guardrails.rules.autonomy import AutonomyLevel
 from guardrails.rules.numbers import mean
+from hydra_console.demo.policies import LONG_EXPIRY
 
 HOURS = 96
 
@@ -44,8 +45,7 @@ class _Scene:
         self.agent, _ = register_agent(
             name="digits-trainer",
             level=AutonomyLevel.SEMI_AUTO,
-            # So that a demo opened again next week still has something waiting.
-            policy={"approval_expiry_seconds": int(timedelta(days=30).total_seconds())},
+            policy=LONG_EXPIRY,
             actor=admin,
         )
         self.monitor, _ = register_monitor(name="live-accuracy", actor=admin)

@@ -1,6 +1,5 @@
 """A refund desk's morning. The orders are made up."""
 
-from datetime import timedelta
 from importlib.resources import files
 from random import Random
 
@@ -10,6 +9,7 @@ from guardrails.approvals.services import reject
 from guardrails.autonomy import gate
 from guardrails.autonomy.approving import approve
 from guardrails.autonomy.rulebooks import attach_rulebook, save_rulebook
+from hydra_console.demo.policies import LONG_EXPIRY
 
 REASONS = ("arrived damaged", "never arrived", "wrong size", "charged twice", "not as described")
 # By their place in the morning, the requests that are not a small refund to a card.
@@ -27,9 +27,7 @@ APPROVED, REJECTED, REQUESTS = 3, 9, 30
 
 
 def play(admin: Person) -> None:
-    # So that a demo opened again next week still has something waiting.
-    policy = {"approval_expiry_seconds": int(timedelta(days=30).total_seconds())}
-    agent, _ = register_agent(name="refund-desk", policy=policy, actor=admin)
+    agent, _ = register_agent(name="refund-desk", policy=LONG_EXPIRY, actor=admin)
     text = files("hydra_console.demo").joinpath("refunds.yaml").read_text()
     rulebook = save_rulebook(name="refunds", text=text, actor=admin)
     attach_rulebook(agent=agent, rulebook=rulebook, actor=admin)

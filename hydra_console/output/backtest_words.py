@@ -17,17 +17,19 @@ def summary(backtest: Backtest) -> str:
         return "There are no readings to replay yet."
     over = f"Over {backtest.readings:,} reading{'s' * (backtest.readings != 1)}"
     if not backtest.changes:
-        return f"{over}, the present settings {_deeds(backtest.present)}."
+        return f"{over}, the present settings {_would_have(backtest.present)}."
     if backtest.present.fired == backtest.proposed.fired:
-        return f"{over}, both the present and the proposed settings {_deeds(backtest.present)}."
+        return (
+            f"{over}, both the present and the proposed settings {_would_have(backtest.present)}."
+        )
     return (
-        f"{over}, the proposed settings {_deeds(backtest.proposed)}. "
-        f"The present ones {_deeds(backtest.present)}."
+        f"{over}, the proposed settings {_would_have(backtest.proposed)}. "
+        f"The present ones {_would_have(backtest.present)}."
     )
 
 
 def caveats(backtest: Backtest) -> list[str]:
-    """Where the replay knows less than its summary seems to."""
+    """Warnings about what the summary leaves out."""
     alone, cut_short = [], []
     for stretch in backtest.history.stretches:
         if reign := stretch.reign:
@@ -39,20 +41,20 @@ def caveats(backtest: Backtest) -> list[str]:
     notes = []
     if alone:
         notes.append(
-            f"There was no champion before {_some(alone)} to go back to, so live, the trigger "
+            f"There was no champion before {_first_few(alone)} to go back to, so live, the trigger "
             "would have raised an alarm instead."
         )
     if cut_short:
         notes.append(
-            f"The readings of {_some(cut_short)} stop at a real rollback. The proposed settings "
-            "had not fired by then, but might have done so later."
+            f"The readings of {_first_few(cut_short)} stop at a real rollback. The proposed "
+            "settings had not fired by then, but might have done so later."
         )
     if backtest.history.is_partial:
         notes.append(f"Only the newest {backtest.readings:,} readings were replayed.")
     return notes
 
 
-def _deeds(outcome: Outcome) -> str:
+def _would_have(outcome: Outcome) -> str:
     if not outcome.rollbacks:
         return "would never have rolled back"
     times = {1: "once", 2: "twice"}.get(outcome.rollbacks, f"{outcome.rollbacks:,} times")
@@ -60,7 +62,7 @@ def _deeds(outcome: Outcome) -> str:
     word = "on" if last.at else "at"
     if outcome.rollbacks > MOST_NAMED:
         return f"would have rolled back {times}, last {word} {_when(last)}"
-    return f"would have rolled back {times}, {word} {_some(map(_when, outcome.firings))}"
+    return f"would have rolled back {times}, {word} {_first_few(map(_when, outcome.firings))}"
 
 
 def _when(firing: Firing) -> str:
@@ -69,7 +71,7 @@ def _when(firing: Firing) -> str:
     return format_date(timezone.localtime(firing.at), "j M Y")
 
 
-def _some(names: Iterable[str]) -> str:
+def _first_few(names: Iterable[str]) -> str:
     distinct = dict.fromkeys(names)
     rest = [f"{len(distinct) - MOST_NAMED:,} more"] * (len(distinct) > MOST_NAMED)
     return str(get_text_list([*islice(distinct, MOST_NAMED), *rest], "and"))

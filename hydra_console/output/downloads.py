@@ -48,7 +48,7 @@ def saved_as(name: str) -> dict[str, str]:
 
 
 class _Pipe(io.RawIOBase):
-    """It cannot seek, so zipfile writes each byte once, in order."""
+    """A buffer that cannot seek, so zipfile writes in order and the archive can be streamed."""
 
     written = b""
 

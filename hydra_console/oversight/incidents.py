@@ -68,7 +68,7 @@ def incident_of(event: Event) -> Incident:
 
 
 def recent(since: datetime) -> Iterator[tuple[Incident, list[Event]]]:
-    """Each kind that has happened, with its newest events. No kind can crowd out another."""
+    """Each kind that has happened, with its newest events. Each kind has its own limit."""
     newest = (
         Event.objects.filter(incident.matches()).order_by("-seq").values("seq")[:MOST_RECENT]
         for incident in INCIDENTS

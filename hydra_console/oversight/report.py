@@ -72,10 +72,10 @@ def build_report(
         "people": list(_people(events)),
         "decisions": list(_decisions(shown["decisions"], reader)),
         "incidents": [
-            {**_told(each), "incident": incidents.incident_of(each).name}
+            {**_event_row(each), "incident": incidents.incident_of(each).name}
             for each in shown["incidents"]
         ],
-        "changes": [_told(each) for each in shown["changes"]],
+        "changes": [_event_row(each) for each in shown["changes"]],
         "left_out": {
             name: listed[name].count() - most_listed if len(rows) == most_listed else 0
             for name, rows in shown.items()
@@ -85,7 +85,7 @@ def build_report(
 
 
 def _in_force(events: EventQuerySet) -> tuple[InForce, list[int]]:
-    """A damaged event is named, so that the report still opens and vouches for less."""
+    """Also returns the numbers of damaged events, which it skips so that the report still opens."""
     in_force, unreadable = InForce(), []
     for event in events.of(*SETTING_EVENTS).iterator():
         try:
@@ -156,7 +156,7 @@ def _decisions(events: list[Event], reader: Account) -> Iterator[Row]:
             }
 
 
-def _told(event: Event) -> Row:
+def _event_row(event: Event) -> Row:
     return {
         "event": event.seq,
         "at": event.at,

@@ -1,8 +1,8 @@
-"""What a user may choose of a file, and the account that a reader gives of what it took."""
+"""The columns and rows that a user chose in a file, and a summary of those that were read."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
@@ -46,14 +46,18 @@ class Taken:
         sentences += [f"Left out {_rows(rows)}: {why}." for why, rows in self.left_out.items()]
         return " ".join(sentences)
 
-    @contextmanager
-    def added_to_refusals(self) -> Iterator[None]:
-        """A refusal such as "Expected 5 scores, got 4" then says which rows those were."""
-        try:
-            yield
-        except InvalidError as error:
-            error.args = (f"{error} {self.summary}",)
-            raise
+    def added_to_refusals(self) -> AbstractContextManager[None]:
+        return appended_to_refusals(self.summary)
+
+
+@contextmanager
+def appended_to_refusals(summary: str) -> Iterator[None]:
+    """A refusal such as "Expected 5 scores, got 4" then says what was read."""
+    try:
+        yield
+    except InvalidError as error:
+        error.args = (f"{error} {summary}",)
+        raise
 
 
 def as_ranges(rows: Iterable[int]) -> str:

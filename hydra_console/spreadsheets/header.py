@@ -22,7 +22,7 @@ class Header:
     is_above_numbers: bool
 
     @property
-    def is_shaped_like_one(self) -> bool:
+    def looks_like_a_header(self) -> bool:
         return self.is_above_numbers and not any(map(is_quantity, self.cells))
 
     @property
@@ -31,7 +31,7 @@ class Header:
         filled = sum(map(bool, self.cells))
         return (
             self.known_names >= 2,
-            self.is_shaped_like_one and (filled > 1 or self.known_names > 0),
+            self.looks_like_a_header and (filled > 1 or self.known_names > 0),
             self.known_names,
             self.is_above_numbers,
             filled,
@@ -48,10 +48,12 @@ def find_header(lines: Sequence[str], known: Container[str]) -> Header | None:
             if cells := rows.pop(row, None):
                 names = sum(plain_name(cell) in known for cell in cells)
                 below = [each for each in rows.values() if each != cells]
-                header = Header(row, cells, delimiter, names, _fit(cells, below[:2]))
-                if names or header.is_shaped_like_one:
+                header = Header(
+                    row, cells, delimiter, names, _are_rows_of_numbers(cells, below[:2])
+                )
+                if names or header.looks_like_a_header:
                     headers.append(header)
-        if any(header.known_names and header.is_shaped_like_one for header in headers):
+        if any(header.known_names and header.looks_like_a_header for header in headers):
             break  # What follows is data, even where it holds a name such as "accuracy".
     return max(headers, key=lambda header: header.likelihood, default=None)
 
@@ -64,7 +66,7 @@ def _rows(lines: Sequence[str], delimiter: str) -> tuple[str, dict[int, list[str
     return delimiter, {row: cells for row, cells in rows.items() if any(map(str.strip, cells))}
 
 
-def _fit(header: list[str], rows: list[list[str]]) -> bool:
+def _are_rows_of_numbers(header: list[str], rows: list[list[str]]) -> bool:
     return bool(rows) and all(
         len(cells) <= len(header) and any(map(is_quantity, cells)) for cells in rows
     )

@@ -92,7 +92,7 @@ def _require_one_scale(columns: tuple[Column, ...]) -> None:
 
 
 def _decimal_mark(columns: tuple[Column, ...]) -> str:
-    """The mark that the first telling number shows. `0,5` tells; `1,234` and `12` do not."""
+    """The mark of the first unambiguous number: `0,5` is one, and `1,234` and `12` are not."""
     doubtful: tuple[Column, int] | None = None
     # Spreadsheets separate with semicolons where, and because, the comma is the decimal mark.
     customary = "," if columns[0].delimiter == ";" else "."

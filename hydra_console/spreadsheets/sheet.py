@@ -69,7 +69,7 @@ class Sheet:
         self._loaded: dict[int, Column] = {}
 
     def position(self, heading: str) -> int:
-        """Where the column stands that a user has named."""
+        """The position of the column that a user has named."""
         if heading in self.headings:
             return self.headings.index(heading)
         alike = [at for at, each in enumerate(self.headings) if each.lower() == heading.lower()]
@@ -81,7 +81,7 @@ class Sheet:
         return alike[0]
 
     def named(self, *preferences: Container[str]) -> list[int]:
-        """Where the names stand of the first set that occurs at all."""
+        """The positions of the columns named in the first set that matches any."""
         for names in preferences:
             if found := [at for at, name in enumerate(self.names) if name in names]:
                 return found
@@ -177,9 +177,8 @@ def _as_utf8(data: bytes) -> bytes:
 def _distinct_headings(cells: list[str]) -> list[str]:
     headings: dict[str, None] = {}
     for number, cell in enumerate(map(str.strip, cells), start=1):
-        headings[cell if cell and cell not in headings else f"{cell} (column {number})".strip()] = (
-            None
-        )
+        is_distinct = cell and cell not in headings
+        headings[cell if is_distinct else f"{cell} (column {number})".strip()] = None
     return [*headings]
 
 
@@ -190,7 +189,7 @@ def _kind(cell: str, name: str) -> str:
 
 
 def _holds_data(cells: list[str]) -> bool:
-    """Empty rows and comments do not."""
+    """False for an empty row or a comment."""
     for cell in cells:
         if first := cell.strip():
             return not first.startswith(("# ", "##")) or any(cells[1:])

@@ -1,4 +1,4 @@
-"""Tells the rows that sum a table up, such as a mean, from those that are data."""
+"""Finds a table's summary rows, such as a mean, so that they are not read as data."""
 
 import math
 import re
@@ -34,7 +34,7 @@ def labelled_as_summaries(labels: Sequence[str]) -> set[int]:
     ends = {*range(len(labels))[:ENDS], *range(len(labels))[-ENDS:]}
     if len({labels[index] for index in ends}) == 1:
         return set()  # The column describes the whole table.
-    words = {index: _telling_words(labels[index]) for index in ends}
+    words = {index: _significant_words(labels[index]) for index in ends}
     found = {index for index in ends if words[index] and words[index] <= SURE | LIKELY}
     others = [labels[index] for index in ends - found]
     is_sure = any(words[index] & SURE for index in found) or all(map(_is_numbered, others))
@@ -82,7 +82,7 @@ def _oddly_numbered_summary(labels: Sequence[str], scores: Sequence[Sequence[flo
     others = [[each[at] for at, shape in enumerate(shapes) if shape == usual] for each in scores]
     for index in (at for at, shape in enumerate(shapes) if shape != usual):
         rows = [[*rest, each[index]] for rest, each in zip(others, scores, strict=True)]
-        if is_mean_of_the_rest(rows) or SURE & _telling_words(shapes[index].replace("0", " ")):
+        if is_mean_of_the_rest(rows) or SURE & _significant_words(shapes[index].replace("0", " ")):
             return index
     return None
 
@@ -103,7 +103,7 @@ def _places(number: float) -> int:
     return max(0, -int(Decimal(repr(number)).normalize().as_tuple().exponent))
 
 
-def _telling_words(label: str) -> set[str]:
+def _significant_words(label: str) -> set[str]:
     return {word for word in plain_name(label).split() if not word.isdigit()} - FILLERS
 
 

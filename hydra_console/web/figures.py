@@ -1,4 +1,4 @@
-"""Figures that lead to the events which they count."""
+"""Counts, each linked to the ledger's page of the events that it counts."""
 
 from collections.abc import Mapping
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A page for what stops a request before its view can say so."""
+"""Error pages for an unknown host, an unacceptable body, and a database that fails."""
 
 import logging
 from collections.abc import Callable

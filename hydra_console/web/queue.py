@@ -19,6 +19,7 @@ from guardrails.autonomy.contents import request_title
 FIELDS = {"agent": "agent__name", "kind": "kind", "action": "action__name", "rule": "action__rule"}
 MOST_SEARCHED = 2000  # requests whose title or approvers are looked at for one page
 MOST_CHOICES = 100
+LOADED_AT_ONCE = 60
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,13 @@ class Queue:
         return reverse("approval", args=[approval.id]) + self.query
 
     def first(self, most: int) -> list[Approval]:
-        """Each agent's most urgent, then each one's second, and so on: none can hide another."""
+        """Each agent's most urgent, then each one's second, so no agent can fill the list."""
         turn = Window(RowNumber(), partition_by=F("agent"), order_by=["expires_at", "id"])
         rows = self._rows().annotate(turn=turn).order_by("turn", "expires_at")
         return list(islice(self._matching(rows, mine="mine" in self.filters), most))
 
     def after(self, approval: Approval, *, kind: str = "") -> Approval | None:
-        """The next that awaits this person, in the order of expiry, and round again."""
+        """The next request that this person may approve, by expiry. The first follows the last."""
         rows = self._rows().exclude(pk=approval.pk).order_by("expires_at", "id")
         rows = rows.filter(kind=kind) if kind else rows
         parts = rows.filter(expires_at__gte=approval.expires_at), rows
@@ -80,9 +81,10 @@ class Queue:
         rows = rows.exclude(endorsements__person=self.person) if mine else rows
         ids = list(rows.values_list("pk", flat=True)[:MOST_SEARCHED])
         words = self.filters.get("q", "").casefold()
-        for start in range(0, len(ids), 60):
-            loaded = all_approvals().in_bulk(ids[start : start + 60])
-            for approval in (loaded[pk] for pk in ids[start : start + 60]):
+        for start in range(0, len(ids), LOADED_AT_ONCE):
+            batch = ids[start : start + LOADED_AT_ONCE]
+            loaded = all_approvals().in_bulk(batch)
+            for approval in (loaded[pk] for pk in batch):
                 if mine and approval_objection(approval, self.person):
                     continue
                 if not words or words in request_title(self.person, approval).casefold():

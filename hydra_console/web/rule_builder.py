@@ -17,7 +17,7 @@ ROWS = 4
 WINDOWS = {DAY: "24 hours", 3600: "hour", 7 * DAY: "7 days", 30 * DAY: "30 days"}
 
 
-def _typed(label: str, help_text: str = "", **attributes: str) -> forms.CharField:
+def _text_input(label: str, help_text: str = "", **attributes: str) -> forms.CharField:
     widget = forms.TextInput({"autocomplete": "off", "autocapitalize": "none", **attributes})
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
@@ -27,8 +27,8 @@ class RuleBuilder(forms.Form):
 
     prefix = "rule"
 
-    name = _typed("The rule's name", "Answers quote it, such as: small refunds.")
-    action = _typed("Action", "Such as refund. A * stands for any text.", list="actions")
+    name = _text_input("The rule's name", "Answers quote it, such as: small refunds.")
+    action = _text_input("Action", "Such as refund. A * stands for any text.", list="actions")
     then = forms.ChoiceField(
         choices=[("allow", "Allow it"), ("ask", "Ask a person"), ("deny", "Deny it")],
         initial="allow",
@@ -39,21 +39,23 @@ class RuleBuilder(forms.Form):
         label="How many people must approve?", min_value=1, max_value=10, required=False
     )
     limit = forms.FloatField(label="Ask once past", min_value=0, required=False)
-    sum = _typed("In the total of", list="fields", placeholder="calls")
+    sum = _text_input("In the total of", list="fields", placeholder="calls")
     seconds = forms.TypedChoiceField(
         label="In any", choices=list(WINDOWS.items()), coerce=int, required=False
     )
-    title = _typed("Title in the inbox", "Braces hold a field: Refund ${amount} on {order}.")
+    title = _text_input("Title in the inbox", "Braces hold a field: Refund ${amount} on {order}.")
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         for row in range(ROWS):
             of = f"of condition {row + 1}"
-            self.fields[f"field{row}"] = _typed(f"Field {of}", list="fields", placeholder="field")
+            self.fields[f"field{row}"] = _text_input(
+                f"Field {of}", list="fields", placeholder="field"
+            )
             self.fields[f"operator{row}"] = forms.ChoiceField(
                 label=f"Comparison {of}", choices=list(COMPARISONS.items()), required=False
             )
-            self.fields[f"value{row}"] = _typed(f"Value {of}", placeholder="value")
+            self.fields[f"value{row}"] = _text_input(f"Value {of}", placeholder="value")
 
     @classmethod
     def like(cls, action: Action) -> "RuleBuilder":

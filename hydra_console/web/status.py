@@ -29,8 +29,8 @@ from hydra_console.web.pages import Facts
 from hydra_console.web.views.verification import is_late
 
 WEEK = timedelta(days=7)
-MOST_OF_A_KIND = 10  # troubles that are named; the rest are counted
-MOST_TOLD = 3  # incidents of one kind
+MOST_OF_A_KIND = 10  # troubles that are listed one by one; the rest are only counted
+MOST_INCIDENTS_OF_A_KIND = 3
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,18 @@ def status(facts: Facts) -> dict[str, Any]:
     troubles.sort(key=lambda trouble: trouble.tone != "bad")
     since = timezone.now() - WEEK
     week = list(incidents.recent(since))
-    # Each kind has its turn, so that the few that show unfolded are all different.
-    turns = zip_longest(*(events[:MOST_TOLD] for _, events in week))
+    # The kinds are interleaved, so that the first few incidents are of different kinds.
+    rounds = zip_longest(*(events[:MOST_INCIDENTS_OF_A_KIND] for _, events in week))
     return {
         "troubles": troubles,
         "verification": verification,
         "week_began": timezone.localdate(since),
-        "week": [_counted(incident, events) for incident, events in week],
-        "incidents": [(event, page_of(event.subject)) for event in chain(*turns) if event],
+        "week": [_count_in_words(incident, events) for incident, events in week],
+        "incidents": [(event, page_of(event.subject)) for event in chain(*rounds) if event],
     }
 
 
-def _counted(incident: incidents.Incident, events: list[Event]) -> str:
+def _count_in_words(incident: incidents.Incident, events: list[Event]) -> str:
     count = len({each.subject for each in events}) if incident.name == "halt" else len(events)
     more = " or more" * (len(events) == incidents.MOST_RECENT)
     return f"{count}{more} {incident.plural if more or count > 1 else incident.name}"
@@ -77,7 +77,7 @@ def _of_the_console(facts: Facts, verification: Verification | None) -> Iterator
         yield Trouble(sentence, reverse("verification"))
     elif verification and is_late(verification):
         yield Trouble("The ledger's verification is out of date.", reverse("verification"))
-    yield from _each(
+    yield from _troubles(
         Channel.objects.exclude(failing_since=None),
         lambda each: Trouble(f"Messages to {each.name} are not arriving.", page_of(each.label)),
         ("failing channels", "channels"),
@@ -88,14 +88,14 @@ def _of_agents() -> Iterator[Trouble]:
     is_temporary = Q(temporary_until__gt=timezone.now())
     locked = is_temporary & Q(temporary_level=AutonomyLevel.LOCKDOWN)
     locked |= ~is_temporary & Q(standing_level=AutonomyLevel.LOCKDOWN)
-    yield from _each(
+    yield from _troubles(
         Agent.objects.filter(locked, ceased_at=None),
         lambda each: Trouble(
             f"{each.name} is locked down, and can do nothing.", page_of(each.label), "bad"
         ),
         ("agents that are locked down", "agents"),
     )
-    yield from _each(
+    yield from _troubles(
         Hold.objects.in_force()
         .filter(Q(agent=None) | Q(agent__ceased_at=None))
         .select_related("agent")
@@ -107,7 +107,7 @@ def _of_agents() -> Iterator[Trouble]:
         ),
         ("holds", "agents"),
     )
-    yield from _each(
+    yield from _troubles(
         Placement.objects.open().select_related("agent"),
         lambda each: Trouble(
             f"The Conclave must decide whether to cease {each.agent or 'the system'}.",
@@ -115,22 +115,23 @@ def _of_agents() -> Iterator[Trouble]:
         ),
         ("reviews", "agenda"),
     )
-    yield from _each(
+    yield from _troubles(
         Alert.objects.filter(resolved_at=None).select_related("agent"),
         lambda each: Trouble(
-            f"An alert of false success is open for {each.agent or 'the system'}: {each.kind}",
+            f"An alert of false success is open for {each.agent or 'the system'}: "
+            + each.kind.replace("_", " "),
             page_of(each.label),
         ),
         ("open alerts", "alerts"),
     )
-    yield from _each(
+    yield from _troubles(
         Approval.objects.waiting().exclude(shortage="").select_related("agent"),
         lambda each: Trouble(
             f"Too few people could approve a request of {each.agent}'s.", page_of(each.label)
         ),
         ("requests that too few people could approve", "approvals"),
     )
-    yield from _each(
+    yield from _troubles(
         Usage.objects.over_quota().order_by("agent"),
         lambda each: Trouble(
             f"{each.agent} has written all that it may today.", page_of(f"agent:{each.agent}")
@@ -141,10 +142,10 @@ def _of_agents() -> Iterator[Trouble]:
 
 def _of_models() -> Iterator[Trouble]:
     alarms = Alarm.objects.filter(cleared_at=None)
-    yield from _each(
+    yield from _troubles(
         alarms, lambda each: Trouble(each.message, page_of(each.label), "bad"), ("alarms", "models")
     )
-    yield from _each(
+    yield from _troubles(
         GovernedModel.objects.filter(degraded_streak__gt=0)
         .exclude(pk__in=alarms.values("model"))
         .order_by("-degraded_streak", "name"),
@@ -158,10 +159,10 @@ def _of_models() -> Iterator[Trouble]:
     )
 
 
-def _each(
+def _troubles(
     rows: QuerySet[Any], as_trouble: Callable[[Any], Trouble], rest: tuple[str, str]
 ) -> Iterator[Trouble]:
-    """`rest` is what to call those that are not named, and the route that lists them."""
+    """`rest` is the plural for these rows, and the route that lists them all."""
     named = list(rows[: MOST_OF_A_KIND + 1])
     yield from map(as_trouble, named[:MOST_OF_A_KIND])
     if len(named) > MOST_OF_A_KIND:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 from guardrails.refusals import InvalidError, LimitError
 from guardrails.rules.encodings import encoding_of
 from guardrails.rules.examples import MOST_EXAMPLES, require_few_enough
+from hydra_console.spreadsheets.choices import appended_to_refusals
 from hydra_console.spreadsheets.columns import listed, quoted
 from hydra_console.spreadsheets.results import csv_rows, inspect_logs, json_rows
 from hydra_console.spreadsheets.results.rows import MAX_BYTES, Results, Row, Wanted
@@ -23,12 +23,8 @@ class Joined:
     examples: list[dict[str, Any]]  # as the API takes them
     summary: str  # what was read, in words
 
-    @contextmanager
-    def added_to_refusals(self) -> Iterator[None]:
-        try:
-            yield
-        except InvalidError as error:
-            raise type(error)(f"{error} {self.summary}") from None
+    def added_to_refusals(self) -> AbstractContextManager[None]:
+        return appended_to_refusals(self.summary)
 
 
 def join_files(candidate: bytes, champion: bytes, wanted: Wanted) -> Joined:

@@ -91,7 +91,6 @@ def actions(request: Request, name: str) -> HttpResponse:
         "agent": agent,
         "search": search,
         "actions": shown,
-        "titled": [(each, contents_for(request.user, each).title) for each in shown],
         "command": curl("actions", FIRST_QUESTION),
     }
     return render(request, "actions/list.html", context)

@@ -130,7 +130,7 @@ def evidence_of(evaluation: Evaluation, reader: Person) -> dict[str, Any]:
     )
     every_score = [*evaluation.candidate_scores, *evaluation.champion_scores]
     axis = Axis(every_score)
-    # The mean of a window's examples seldom ends, so it is not shown to the last digit.
+    # A mean over examples usually has many decimals, so it is rounded for display.
     shown = [float(figure(each, 4)) for each in every_score] if evaluation.examples else every_score
     pairs = evaluation.window_scores
     described = evaluation.windows or [{}] * len(pairs)

@@ -17,7 +17,7 @@ from guardrails.workshop.auditor.checks.acceptance import MOST_CHARACTERS
 from guardrails.workshop.chronicle.patches import MAX_PATCH_BYTES
 from hydra_console.web.forms import Done, Lines, ServiceForm, text_field
 
-KEPT = "new-run-file"  # the salt of the signature
+KEPT_FILE_SALT = "new-run-file"
 
 
 class PatchFile(forms.FileField):
@@ -83,7 +83,7 @@ class NewRun(ServiceForm[None]):
             for file in self.files.getlist(field) if field in self.cleaned_data else []:
                 file.seek(0)
                 kept = [field, file.name, file.read().decode("latin-1")]
-                choices.append((signing.dumps(kept, salt=KEPT, compress=True), file.name))
+                choices.append((signing.dumps(kept, salt=KEPT_FILE_SALT, compress=True), file.name))
         if choices:
             self.fields["kept"] = forms.MultipleChoiceField(
                 label="Still attached",
@@ -98,7 +98,7 @@ class NewRun(ServiceForm[None]):
         self.files = self.request.FILES.copy()
         for value in self.request.POST.getlist("kept"):
             try:
-                field, name, content = signing.loads(value, salt=KEPT)
+                field, name, content = signing.loads(value, salt=KEPT_FILE_SALT)
             except signing.BadSignature:
                 raise BadRequest("An attached file was altered. Attach it again.") from None
             newer = [file.name for file in self.request.FILES.getlist(field)]

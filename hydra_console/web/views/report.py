@@ -24,7 +24,7 @@ from hydra_console.web.pages import Request, page
 
 MOST_ON_THE_PAGE = 500  # in each list of events
 
-# Someone is pointed out who gave at least so many answers, nearly all yes, and quickly.
+# A person may be rubber-stamping with this many answers, share approved, and median seconds.
 LEAST_ANSWERS, LEAST_SHARE, LONGEST_WAIT = 20, 0.95, 10
 
 
@@ -48,7 +48,11 @@ def report(request: Request) -> HttpResponse:
         ],
         "people": [_person(each, within) for each in found["people"]],
         "policies": _grouped(found["policies"]),
-        "signs": (LEAST_ANSWERS, round(LEAST_SHARE * 100), LONGEST_WAIT),
+        "rubber_stamping": {
+            "answers": LEAST_ANSWERS,
+            "percent": round(LEAST_SHARE * 100),
+            "seconds": LONGEST_WAIT,
+        },
     }
     return _render(request, context)
 

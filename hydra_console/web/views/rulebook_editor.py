@@ -43,7 +43,7 @@ class _Editor(ServiceForm[Subject]):
         widget=forms.Textarea({"rows": 18, "class": "source", "spellcheck": "false"}),
     )
     replaces = forms.IntegerField(widget=forms.HiddenInput)  # the version that was edited
-    # The button that saves quotes the digest of what was shown beside it.
+    # The save button sends the digest of the text that was reviewed.
     reviewed = forms.CharField(required=False)
 
     rulebook: Rulebook | None = None

@@ -49,7 +49,7 @@ class TryRequest(ServiceForm[Rulebook]):
     level = forms.ChoiceField(choices=[(each.name, each.name) for each in AutonomyLevel if each])
 
     def prepare(self) -> None:
-        rules = _readable(self.subject)
+        rules = _compiled_or_none(self.subject)
         if rules and rules.rules:
             self.initial["action"] = rules.rules[0].actions[0]
         if rules and rules.every_mark:
@@ -136,7 +136,7 @@ def rulebook(request: Request, name: str) -> HttpResponse:
         "add_follower": AddFollower(request, rulebook),
         "still": True,
     }
-    if rules := _readable(rulebook):
+    if rules := _compiled_or_none(rulebook):
         requests = replaying.requests_under(rulebook, reader=request.user)
         replay = replaying.replay(rules, requests, COUNTED)
         context |= {"rules": rules, "replay": replay, "rows": rules_with_matches(rules, replay)}
@@ -164,20 +164,20 @@ def agent_panel(request: Request, agent: Agent) -> str:
     rulebook = rulebook_of(agent)
     if rulebook is None:
         return ""
-    rules, budgets = _readable(rulebook), Budgets(agent, rulebook, timezone.now())
+    rules, budgets = _compiled_or_none(rulebook), Budgets(agent, rulebook, timezone.now())
     context = {
         "rulebook": rulebook,
         "budgets": [
             (rule, max(Decimal(0), rule.budget.limit - budgets.spent(rule)))
             for rule in (rules.rules if rules else ())
-            if rule.budget and not is_outsider(request.user, agent)  # a sum tells its amounts
+            if rule.budget and not is_outsider(request.user, agent)  # a sum reveals amounts
         ],
         "choose": ChooseRulebook(request, agent),
     }
     return render_to_string("rulebooks/agent_panel.html", context, request)
 
 
-def _readable(rulebook: Rulebook) -> CompiledRulebook | None:
+def _compiled_or_none(rulebook: Rulebook) -> CompiledRulebook | None:
     try:
         return compiled(rulebook)
     except UnreadableRulebookError:

@@ -1,4 +1,4 @@
-"""An agent's sessions. A session's name is any text, so its address holds one of its calls."""
+"""An agent's sessions. A session's name may be any text, so its URL uses the id of a call."""
 
 import shlex
 from typing import Any
@@ -13,7 +13,6 @@ from guardrails.accounts.authority import is_outsider
 from guardrails.accounts.models import Agent
 from guardrails.autonomy import sessions
 from guardrails.autonomy.compiled import TO_RULEBOOK
-from guardrails.autonomy.contents import contents_for
 from guardrails.autonomy.models import Action
 from guardrails.autonomy.operations import STOP_SESSION
 from hydra_console.output.links import base_url
@@ -64,8 +63,7 @@ def session(request: Request, id: UUID) -> HttpResponse:
         "stopped": sessions.stop_of(agent, call.session),
         "marks": agent.marks.filter(session=call.session),
         "search": search,
-        "page": shown,
-        "calls": [(each, contents_for(request.user, each).title) for each in shown],
+        "calls": shown,
         "stop": StopSession(request, call),
     }
     return render(request, "sessions/session.html", context)

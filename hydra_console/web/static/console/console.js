@@ -11,7 +11,7 @@ document.cookie = `hydra_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone
 const drawn = new WeakMap();
 const regions = (root) => root.querySelectorAll("[data-live]");
 const markup = (region) => region.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
-const timeless = (html) => html?.replace(/<time .*?<\/time>/g, ""); // “2 minutes ago” is no news
+const withoutTimes = (html) => html?.replace(/<time .*?<\/time>/g, ""); // a time that ages is not a change
 const remember = (region) => drawn.set(region, markup(region));
 regions(document).forEach(remember);
 
@@ -65,7 +65,7 @@ function refresh(html, isStill, force = false) {
       replace(region, fresh);
       for (const form of inUse) byId(form.id) ? byId(form.id).replaceWith(form) : fresh.append(form);
     } else {
-      isBehind ||= timeless(drawn.get(region)) !== timeless(markup(fresh));
+      isBehind ||= withoutTimes(drawn.get(region)) !== withoutTimes(markup(fresh));
     }
   }
   byId("behind").hidden = !isBehind;
@@ -135,7 +135,7 @@ document.addEventListener("click", async ({ target }) => {
   try {
     await navigator.clipboard.writeText(text.textContent);
     target.textContent = "Copied";
-    getSelection().removeAllRanges(); // a selection would hold the page still
+    getSelection().removeAllRanges(); // a selection would pause live updates
   } catch {
     target.textContent = "Selected"; // plain HTTP has no clipboard
   }
