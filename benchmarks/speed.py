@@ -18,6 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import psutil
@@ -33,6 +34,7 @@ SETTLING_SECONDS = 65  # until MLflow's workers have all started, and the consol
 IDLE_SECONDS = 80
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 READ, DECIDE, REPORT = "read a champion", "gate decision", f"batch of {BATCH:,} readings"
+DECIDE_ONCE = "gate decision with an Idempotency-Key"
 RULEBOOK = """
 rules:
   - {name: small refunds, action: refund, when: "details.amount <= 50", then: allow}
@@ -78,16 +80,18 @@ def console(folder: Path, *, postgresql: bool, agents: int = 1) -> Iterator[Subj
             reads.append(load.request(f"/api/v1/models/{name}", token=key))
             reports.append(load.request(f"/api/v1/models/{name}/readings", body=batch, token=key))
 
-        def decide(number: int) -> bytes:
+        def decide(number: int, headers: str = "") -> bytes:
             body = {
                 "action": "refund",
                 "details": {"order": number, "amount": 20, "method": "card"},
             }
-            return load.request("/api/v1/actions", body=body, token=keys[number % agents])
+            key = keys[number % agents]
+            return load.request("/api/v1/actions", body=body, token=key, headers=headers)
 
         requests = {
             READ: lambda number: reads[number % agents],
             DECIDE: decide,
+            DECIDE_ONCE: lambda number: decide(number, f"Idempotency-Key: {uuid4().hex}\r\n"),
             REPORT: lambda number: reports[number % agents],
         }
         yield Subject(server.port, server.process.pid, requests)
@@ -139,7 +143,8 @@ def mlflow(program: str, folder: Path) -> Iterator[Subject]:
             body = batch.replace(b'"timestamp": 0', b'"timestamp": %d' % (time.time_ns() // 1000))
             return load.request(f"{api}/runs/log-batch", body=body)
 
-        yield Subject(port, process.pid, {READ: lambda _: read, DECIDE: decide, REPORT: report})
+        requests = {READ: lambda _: read, DECIDE: decide, DECIDE_ONCE: decide, REPORT: report}
+        yield Subject(port, process.pid, requests)
     finally:
         family = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGKILL)
@@ -201,7 +206,7 @@ def main() -> None:
             idle = (sum(subject.processor_seconds().values()) - before) / IDLE_SECONDS
             print(f"{name}: idle, {idle:.1%} of a core", flush=True)
             subject.signal(signal.SIGSTOP)
-        for job in (READ, DECIDE, REPORT):
+        for job in (READ, DECIDE, DECIDE_ONCE, REPORT):
             show(job, measure(subjects, job, rounds=options.rounds, seconds=options.seconds))
         for name, subject in subjects.items():
             usage = [process.memory_full_info() for process in subject.processes()]

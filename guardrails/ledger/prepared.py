@@ -117,7 +117,7 @@ def update(row: Model) -> None:
 class _Table:
     def __init__(self, model: type[Model]) -> None:
         quote, meta = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
-        self.name = quote(meta.db_table)
+        self.name, quoted = meta.db_table, quote(meta.db_table)
         self.inserted = [field for field in meta.fields if not isinstance(field, AutoField)]
         self.converted = {
             field
@@ -125,9 +125,9 @@ class _Table:
             if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField)
         }
         self.updated = [*(field for field in meta.fields if field is not meta.pk), meta.pk]
-        self._into = f"{self.name} ({','.join(quote(str(f.column)) for f in self.inserted)})"
+        self._into = f"{quoted} ({','.join(quote(str(f.column)) for f in self.inserted)})"
         *changes, where = (f"{quote(str(field.column))} = %s" for field in self.updated)
-        self._update = f"UPDATE {self.name} SET {','.join(changes)} WHERE {where}"
+        self._update = f"UPDATE {quoted} SET {','.join(changes)} WHERE {where}"
 
     def write(self, store: Store, values: list[Any]) -> None:
         if batch := open_batch.get():

@@ -30,11 +30,16 @@ class SharedCommit:
         self.busy = False
 
     def __call__(self, write: Callable[[], Result]) -> Result:
-        outcome: Future[Result] = Future()
+        [outcome] = self.commit_all([write])
+        return outcome.result()
+
+    def commit_all(self, writes: list[Callable[[], Result]]) -> list[Future[Result]]:
+        """The same for one thread that has several writes. Each outcome is done on return."""
+        outcomes: list[Future[Result]] = [Future() for _ in writes]
         with self.changed:
-            self.waiting.append((write, outcome))
-            self.changed.wait_for(lambda: outcome.done() or not self.busy)
-            if leads := not outcome.done():
+            self.waiting += zip(writes, outcomes, strict=True)
+            self.changed.wait_for(lambda: all(map(Future.done, outcomes)) or not self.busy)
+            if leads := not all(map(Future.done, outcomes)):
                 self.busy, batch, self.waiting = True, self.waiting, []
         if leads:
             try:
@@ -43,7 +48,7 @@ class SharedCommit:
                 with self.changed:
                     self.busy = False
                     self.changed.notify_all()
-        return outcome.result()
+        return outcomes
 
     def _commit(self, batch: Batch) -> None:
         try:

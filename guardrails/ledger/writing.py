@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from guardrails.ledger import events, keys
+from guardrails.ledger.batching import open_batch
 from guardrails.ledger.errors import SystemHaltedError
 from guardrails.ledger.halt_requests import refuse_if_halt_requested
 from guardrails.ledger.labels import SYSTEM, Labelled, is_human
@@ -100,7 +101,7 @@ def writing(actor: Labelled, *, during_halt: bool = False) -> Iterator[Recorder]
     """
     if is_writing.get():
         raise RuntimeError("Already writing: pass the open recorder down instead.")
-    if not during_halt:
+    if not during_halt and not open_batch.get():
         refuse_if_halt_requested()  # so that the halt waits behind nobody new
     kept = None
     token = is_writing.set(True)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,6 +17,8 @@ from guardrails.refusals import InvalidError
 
 FORMAT = "hydra-ledger/1"
 GENESIS = "0" * 64
+
+_QUICK = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,27 @@ def canonical(value: Any) -> bytes:
     if isinstance(value, Canonical):
         return value.text
     try:
-        return rfc8785.dumps(plain(value))
+        value = plain(value)
+        return _QUICK.encode(value).encode() if _is_simple(value) else rfc8785.dumps(value)
     except rfc8785.IntegerDomainError:
         raise InvalidError(
             "A whole number from 2^53 upward cannot be signed exactly: send it as a string."
         ) from None
     except rfc8785.CanonicalizationError as error:
         raise InvalidError(f"This cannot be written as JSON: {error}.") from None
+
+
+def _is_simple(value: Any) -> bool:
+    """Whether `json`, which is much quicker, spells it as RFC 8785 does. Most events are so."""
+    kind = type(value)
+    if kind is str:
+        return bool(value.isascii())
+    if kind is dict:
+        has_ascii_names = all(type(name) is str and name.isascii() for name in value)
+        return has_ascii_names and all(map(_is_simple, value.values()))
+    if kind is list:
+        return all(map(_is_simple, value))
+    return value is None or kind is bool or (kind is int and abs(value) < 2**53)
 
 
 def digest(value: Any) -> str:

@@ -15,13 +15,16 @@ from rest_framework.throttling import BaseThrottle
 from guardrails.accounts.keys import authenticate
 from guardrails.accounts.models import Account, Key
 
+# In a request's META: a stand-in for `authenticate`, which serves for the request's first check.
+AUTHENTICATE = "hydra.authenticate"
+
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Account, Key]:
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the header 'Authorization: Bearer TOKEN'.")
-        if found := authenticate(secret.strip()):
+        if found := request.META.pop(AUTHENTICATE, authenticate)(secret.strip()):
             return found
         raise AuthenticationFailed("This key or token is unknown, or has been revoked.")
 

@@ -38,6 +38,8 @@ Method = Callable[..., Any]
 UNSETTLED = {"applying", "pending", "queued", "running"}
 RETRY_AFTER = "2"
 LARGEST_SHARING = 4096  # bytes. Longer bodies in one commit would keep the lock from people.
+# In a request's META: a stand-in for `shared_commit`. See `hydra_console.server.writes`.
+COMMIT = "hydra.commit"
 
 # Who the answer that is being rendered is for. A `Stateless` serializer has no context to hold it.
 reader: ContextVar[Account] = ContextVar("reader")
@@ -126,7 +128,8 @@ class endpoint:  # noqa: N801 (a decorator)
             refuse_if_halt_requested()
         shares = self.frequent and size <= LARGEST_SHARING and not is_human(route.actor.label)
         with quota.charging(route.actor, size):
-            return shared_commit(perform_once) if shares else perform_once()
+            commit: Callable[..., Response] = route.request.META.get(COMMIT, shared_commit)
+            return commit(perform_once) if shares else perform_once()
 
     @property
     def _paged(self) -> bool:

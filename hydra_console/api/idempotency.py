@@ -6,13 +6,14 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from guardrails.ledger.labels import is_human
 from guardrails.ledger.lock import locked
-from guardrails.ledger.prepared import Prepared
+from guardrails.ledger.prepared import Prepared, insert
 from guardrails.refusals import ConflictError, InvalidError, RefusalError
 from guardrails.rules import chain
 from guardrails.rules.text import require_line
@@ -60,18 +61,18 @@ def once(
                 raise
             response = problems.handle(refusal)
         kept = {name: value for name, value in response.data.items() if name not in NEVER_STORED}
-        Answer.objects.bulk_create(
-            [
-                Answer(
-                    caller=caller,
-                    key=key,
-                    fingerprint=fingerprint,
-                    status=response.status_code,
-                    body=JSONRenderer().render(kept).decode(),
-                )
-            ],
-            ignore_conflicts=True,
+        answer = Answer(
+            caller=caller,
+            key=key,
+            fingerprint=fingerprint,
+            status=response.status_code,
+            body=JSONRenderer().render(kept).decode(),
+            created_at=timezone.now(),
         )
+        if slow:  # with no lock held, a repeat of the request may have stored its answer first
+            Answer.objects.bulk_create([answer], ignore_conflicts=True)
+        else:
+            insert(Answer, [answer])
     return response
 
 

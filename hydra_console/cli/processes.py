@@ -15,12 +15,13 @@ from celery.beat import Service
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, Loops
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from guardrails.refusals import SetupError
 from hydra_console.celery import app
+from hydra_console.server import lanes
 
 # Audits have a queue of their own, so that a long one delays no trigger or notification.
 # Threads start on demand; a silent channel or registry holds one until it times out.
@@ -56,11 +57,13 @@ def load_for_all() -> None:
 
 def run_web(host: str, port: int) -> None:
     gc.set_threshold(50_000)  # or each batch of readings would set off several collections
+    lanes.check_connections_only_by_job()
     Granian(
         "hydra_console.server.application:application",
         address=host,
         port=port,
         interface=Interfaces.RSGI,
+        loop=Loops.uvloop,
         http=HTTPModes.http1,
         websockets=False,
         workers=settings.HYDRA_WEB_PROCESSES,

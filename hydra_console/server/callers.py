@@ -5,7 +5,7 @@ from wsgiref.types import WSGIEnvironment
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
-from django.db import Error, close_old_connections
+from django.db import Error
 from django.http import parse_cookie
 
 from guardrails.accounts.keys import authenticate
@@ -18,7 +18,6 @@ def name_of(environ: WSGIEnvironment) -> str:
 
 def is_known(environ: WSGIEnvironment) -> bool:
     """Whether the credential that `name_of` gives is a live one."""
-    close_old_connections()
     try:
         if secret := _secret(environ):
             return authenticate(secret) is not None

@@ -1,45 +1,66 @@
-"""Polls that are the same, from the same key, go to a thread together and share one reading."""
+"""Requests that go to a thread together, because answering them together is less work.
+
+Polls that are the same, from the same key, share one reading. Agents' short writes share a commit.
+"""
 
 import asyncio
+from collections.abc import Callable, Hashable, Iterator
+from itertools import islice
 from wsgiref.types import WSGIEnvironment
 
 from hydra_console.api import polling
-from hydra_console.server.lanes import Lane
+from hydra_console.server import writes
+from hydra_console.server.lanes import AGENTS, Lane
 from hydra_console.server.sending import Reply
 
-# Those that came while the same poll was being answered. That reading may be older than they are.
-_next: dict[polling.Asked, list[tuple[WSGIEnvironment, asyncio.Future[Reply]]]] = {}
+# It runs on a thread, and its iterator also gives the requests that have joined meanwhile.
+Answering = Callable[[Iterator[WSGIEnvironment]], list[Reply]]
+
+MOST_TOGETHER = 16  # which bounds how long one commit keeps the write lock from people
+
+_groups: dict[Hashable, list[tuple[WSGIEnvironment, asyncio.Future[Reply]]]] = {}
 _running: set[asyncio.Task[None]] = set()
 
 
 def reply_to(environ: WSGIEnvironment, lane: Lane) -> asyncio.Future[Reply]:
-    if (asked := polling.answered_before(environ)) is None:
-        return lane.run(Reply.to, environ)
-    if asked not in _next:
-        _next[asked] = []
-        _running.add(task := asyncio.create_task(_answer_all(asked, lane)))
+    if asked := polling.answered_before(environ):
+        return _join(asked, _replies_to_polls, environ, lane)
+    if lane is AGENTS and writes.is_frequent(environ):
+        return _join("writes", writes.replies_to, environ, lane)
+    return lane.run(Reply.to, environ)
+
+
+def _join(
+    group: Hashable, answer: Answering, environ: WSGIEnvironment, lane: Lane
+) -> asyncio.Future[Reply]:
+    if group not in _groups:
+        _groups[group] = []
+        _running.add(task := asyncio.create_task(_answer_all(group, answer, lane)))
         task.add_done_callback(_running.discard)
-    _next[asked].append((environ, reply := asyncio.get_running_loop().create_future()))
+    _groups[group].append((environ, reply := asyncio.get_running_loop().create_future()))
     return reply
 
 
-async def _answer_all(asked: polling.Asked, lane: Lane) -> None:
-    while polls := _next[asked]:
-        _next[asked] = []
-        answering = lane.run(_replies_to, [environ for environ, _ in polls])
+async def _answer_all(group: Hashable, answer: Answering, lane: Lane) -> None:
+    while waiting := _groups[group]:
+        answering = lane.run(answer, islice((environ for environ, _ in waiting), MOST_TOGETHER))
         await asyncio.wait([answering])
-        for position, (_, reply) in enumerate(polls):
+        error = answering.exception()
+        count = MOST_TOGETHER if error else len(answering.result())
+        for position, (_, reply) in enumerate(waiting[:count]):
             if reply.cancelled():
                 continue
-            if error := answering.exception():
+            if error:
                 reply.set_exception(error)
             else:
                 reply.set_result(answering.result()[position])
-    del _next[asked]
+        del waiting[:count]
+    del _groups[group]
 
 
-def _replies_to(environs: list[WSGIEnvironment]) -> list[Reply]:
+def _replies_to_polls(environs: Iterator[WSGIEnvironment]) -> list[Reply]:
+    polls = list(environs)  # before the reading, which would be too old for one that came later
     confirmed: set[object] = set()
-    for environ in environs:
+    for environ in polls:
         environ[polling.CONFIRMED] = confirmed
-    return [Reply.to(environ) for environ in environs]
+    return [Reply.to(environ) for environ in polls]

@@ -7,6 +7,9 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 from wsgiref.types import WSGIEnvironment
 
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections
+
 from guardrails.accounts.keys import PREFIXES
 from hydra_console.api.middleware import is_for_programs
 
@@ -32,7 +35,18 @@ class Lane:
         return places
 
     def run(self, job: Callable[..., Result], *arguments: Any) -> asyncio.Future[Result]:
-        return asyncio.get_running_loop().run_in_executor(self._threads, job, *arguments)
+        return asyncio.get_running_loop().run_in_executor(self._threads, _run, job, arguments)
+
+
+def _run(job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    close_old_connections()
+    return job(*arguments)
+
+
+def check_connections_only_by_job() -> None:
+    """A job may hold many requests, and on PostgreSQL each of Django's checks is a round trip."""
+    request_started.disconnect(close_old_connections)
+    request_finished.disconnect(close_old_connections)
 
 
 HALTS = Lane("halts", threads=3, share=1)

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from uuid import UUID
 
-from django.db import Error, close_old_connections
+from django.db import Error
 
 from guardrails.approvals.models import Approval
 from hydra_console.server.lanes import Lane
@@ -47,7 +47,6 @@ class Decisions:
 
 
 def _undecided(approvals: set[UUID]) -> set[UUID]:
-    close_old_connections()
     try:
         waiting = Approval.objects.waiting().filter(id__in=approvals)
         return set(waiting.order_by().values_list("id", flat=True))

@@ -1,6 +1,7 @@
-"""Polls that come together share one reading, and never one that is older than they are."""
+"""Requests that are answered together get what each would have got alone, with less work."""
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,8 +11,10 @@ from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 
 from guardrails.accounts.keys import issue_key, revoke_key
+from guardrails.autonomy import halting
+from guardrails.autonomy.models import Action
 from guardrails.ledger.labels import SHELL
-from hydra_console.server import gathering
+from hydra_console.server import gathering, lanes, writes
 
 
 class HeldLane:
@@ -90,3 +93,98 @@ def test_a_poll_that_comes_after_a_revocation_does_not_join_an_earlier_reading(i
         return (await earlier).status, (await later).status
 
     assert run(statuses()) == (200, 401)
+
+
+def post(secret, path="actions", body=None, **headers):
+    headers["Authorization"] = f"Bearer {secret}"
+    body = {"action": "observe"} if body is None else body
+    return (
+        RequestFactory().post(f"/api/v1/{path}", body, "application/json", headers=headers).environ
+    )
+
+
+def test_a_poll_that_comes_while_others_are_answered_is_left_for_the_next_reading(issued):
+    headers = {"Authorization": f"Bearer {issued.secret}"}
+
+    def polls():
+        yield RequestFactory().get("/api/v1/models/digits", headers=headers).environ
+        yield RequestFactory().get("/api/v1/models/digits", headers=headers).environ
+        revoke_key(key=issued.key, actor=SHELL)
+        yield RequestFactory().get("/api/v1/models/digits", headers=headers).environ
+
+    assert gathering._replies_to_polls(polls())[-1].status == 401
+
+
+def test_writes_together_each_get_their_own_answer(issued):
+    replies = writes.replies_to(
+        [
+            post(issued.secret, body={"action": "observe", "details": {"n": 1}}),
+            post(issued.secret, body={"acton": "observe"}),
+            post("hydra_a_unknown"),
+            post(issued.secret, "models/digits/readings", {"value": 0.9}),
+            post(issued.secret, "models/missing/readings", {"value": 0.9}),
+            post(issued.secret, body={"action": "unheard-of", "details": {"n": 2}}),
+        ]
+    )
+
+    assert [reply.status for reply in replies] == [201, 400, 401, 200, 404, 403]
+    assert [json.loads(replies[n].unsent)["details"] for n in (0, 5)] == [{"n": 1}, {"n": 2}]
+    assert len({dict(reply.headers)["X-Request-ID"] for reply in replies}) == 6
+    assert Action.objects.count() == 2
+
+
+def test_a_repeat_beside_its_first_request_does_nothing(issued):
+    keys = ["one", "two", "one"]
+
+    replies = writes.replies_to(post(issued.secret, **{"Idempotency-Key": key}) for key in keys)
+
+    first, second, repeat = (json.loads(reply.unsent)["id"] for reply in replies)
+    assert first == repeat != second
+    assert Action.objects.count() == 2
+
+
+@pytest.mark.parametrize("stop", ["revoke", "halt"])
+def test_a_write_that_was_read_before_a_stop_gets_no_yes_after_it(issued, admin, stop):
+    def asks():
+        yield post(issued.secret)
+        if stop == "revoke":
+            revoke_key(key=issued.key, actor=SHELL)
+        else:
+            halting.halt(reason="A drill.", actor=admin)
+        yield post(issued.secret)
+
+    statuses = [reply.status for reply in writes.replies_to(asks())]
+
+    assert statuses == [401 if stop == "revoke" else 503] * 2
+    assert not Action.objects.exists()
+
+
+def test_ten_asks_together_take_as_many_statements_as_one(issued):
+    def statements(asks):
+        with CaptureQueriesContext(connection) as made:
+            replies = writes.replies_to(post(issued.secret) for _ in range(asks))
+        assert [reply.status for reply in replies] == [201] * asks
+        return len(made)
+
+    statements(1)  # reads the agent's quota
+
+    assert statements(10) == statements(1)
+
+
+def test_a_crowd_of_writes_is_answered_in_order_and_a_few_at_a_time(issued, monkeypatch):
+    own, sizes = connection._connections["default"], []
+
+    def on_own_connection(job, environs):
+        connection._connections["default"] = own
+        sizes.append(len(replies := job(environs)))
+        return replies
+
+    monkeypatch.setattr(lanes, "_run", lambda job, arguments: on_own_connection(job, *arguments))
+    monkeypatch.setattr(lanes.AGENTS, "_threads", None)  # the loop's own, which end with it
+
+    async def ask_all():
+        asks = (post(issued.secret, body={"action": "observe", "details": n}) for n in range(40))
+        return await asyncio.gather(*(gathering.reply_to(ask, lanes.AGENTS) for ask in asks))
+
+    assert [json.loads(reply.unsent)["details"] for reply in run(ask_all())] == list(range(40))
+    assert sizes == [16, 16, 8]

@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from guardrails.ledger.batching import Batch
+from guardrails.ledger.batching import StatementBatch
 from guardrails.ledger.writing import is_writing
 
 ROOT = Path(__file__).parents[2]
@@ -24,7 +24,7 @@ def written_by_product():
     A batch stores later what was written inside `writing`.
     """
     frame = sys._getframe(2)
-    if any(each.f_code is Batch.store.__code__ for each, _ in walk_stack(frame)):
+    if any(each.f_code is StatementBatch.store.__code__ for each, _ in walk_stack(frame)):
         return False
     while frame and not frame.f_code.co_filename.startswith((TESTS, *PRODUCT)):
         frame = frame.f_back
