@@ -185,6 +185,8 @@ if database["ENGINE"] == "django.db.backends.sqlite3":
         "timeout": 8,  # as guardrails.ledger.lock.LONGEST_WAIT
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+    # Celery would connect for each task, and SQLite reads the whole schema at every connection.
+    CELERY_DB_REUSE_MAX = 1000
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 
 # The broker
@@ -204,7 +206,7 @@ if not REDIS_URL:
         "data_folder_in": str(HYDRA_HOME / "broker" / "messages"),
         "data_folder_out": str(HYDRA_HOME / "broker" / "messages"),
         "control_folder": str(HYDRA_HOME / "broker" / "control"),
-        "polling_interval": 0.25,
+        "polling_interval": 0.5,
     }
 else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}

@@ -22,14 +22,16 @@ class Scheduler(beat.Scheduler):
         self.active_at = self.caught_up_at = time.monotonic()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
-        """Send one task that is due. Return the seconds until the next tick."""
+        """Send the tasks that are due. Return the seconds until the next tick."""
         self.is_resting = self._may_rest()
         if self.is_resting:
             return LOOK_SECONDS
         self._follow_clock()
-        if wait := float(super().tick(*args, **kwargs)):
-            self.caught_up_at = time.monotonic()
-        return wait
+        for _ in self.schedule:
+            if wait := float(super().tick(*args, **kwargs)):  # Celery's sends one, and returns 0
+                self.caught_up_at = time.monotonic()
+                return wait
+        return 0
 
     def _may_rest(self) -> bool:
         now = time.monotonic()

@@ -1,6 +1,7 @@
 """The embedded broker: kombu's folder of messages, made safe to read while it is written."""
 
 import json
+import os
 import time
 import uuid
 from collections import defaultdict, deque
@@ -43,7 +44,9 @@ class Channel(filesystem.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         listed = self._listed[queue]
         if not listed:
-            listed.extend(sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")))
+            folder = self.data_folder_in
+            names = os.listdir(folder)  # noqa: PTH208 (quicker, and done at rest too)
+            listed.extend(Path(folder, n) for n in sorted(names) if n.endswith(f".{queue}.msg"))
         while listed:
             payload = _read(message := listed.popleft())
             with suppress(FileNotFoundError):  # another worker took it
