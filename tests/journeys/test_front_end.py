@@ -109,6 +109,15 @@ def test_long_answers_and_downloads_arrive_whole(served):
     assert export.text == served.run("ledger", "export").stdout
 
 
+def test_a_reader_who_hangs_up_harms_no_later_download(served, begin):
+    long_file = "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js.map"
+    for _ in range(10):
+        with begin(f"GET {long_file}") as connection:
+            assert status(connection) == 200
+
+    assert len(served.http.get(long_file).content) > MIB
+
+
 def test_a_name_in_any_script_reaches_its_route(served):
     ok(served.admin.post("agents", name="größer大"))
 
