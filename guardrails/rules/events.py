@@ -101,6 +101,8 @@ def approved_by(approvers: list[str]) -> str:
 def _setting(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, list):
+        return " and ".join(map(_setting, value)) or "none"
     return "unset" if value in (None, "") else str(value)
 
 

@@ -5,10 +5,7 @@ from pathlib import Path
 from django.conf import settings
 from django.urls import NoReverseMatch, reverse
 
-from conclave.models import Placement
-from guardrails.approvals.models import Approval
 from guardrails.ledger.models import Event
-from guardrails.playbooks.models import Run
 
 # For each kind of label in the ledger, the route that takes the rest of the label.
 LABEL_ROUTES = {
@@ -44,18 +41,6 @@ def base_url() -> str:
 
 def address_file() -> Path:
     return Path(settings.HYDRA_HOME, "address")
-
-
-def agenda_url(item: Placement) -> str:
-    return f"{base_url()}/agenda/{item.id}"
-
-
-def approval_url(approval: Approval) -> str:
-    return f"{base_url()}/approvals/{approval.id}"
-
-
-def run_url(run: Run) -> str:
-    return f"{base_url()}/runs/{run.id}"
 
 
 def invitation_url(secret: str) -> str:

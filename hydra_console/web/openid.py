@@ -14,7 +14,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from joserfc.errors import JoseError
 
-from guardrails.accounts.identities import RANKS, Vouched
+from guardrails.accounts.identities import Vouched
+from guardrails.accounts.people import RANKS
 from guardrails.refusals import ForbiddenError, InvalidError, SetupError
 from guardrails.rules.text import require_line
 from hydra_console.output.links import base_url

@@ -15,7 +15,7 @@ from hydra_console.api.endpoints import Route, endpoint, find
 from hydra_console.api.fields import Boolean, ByName, Input, Integer, Output, Text, Time
 from hydra_console.api.paging import Paging
 from hydra_console.api.routes.integrity import About
-from hydra_console.output.links import agenda_url
+from hydra_console.output.links import page_url
 
 TRIGGERS = [each.value for each in AgendaTriggerType]
 MOST_LISTED = 100  # later failures in an item; `integrity/checks` has them all
@@ -83,7 +83,7 @@ class ItemOut(Output):
         return VoteOut(item.votes.all(), many=True, context={"counted": counted}).data
 
     def get_url(self, item: Placement) -> str:
-        return agenda_url(item)
+        return page_url(item.label)
 
 
 class AgendaQuery(Paging):

@@ -66,7 +66,7 @@ class ApprovalOut(Stateless):
         return [team.name for team in deciding_teams(approval)] if is_waiting else []
 
     def get_url(self, approval: Approval) -> str:
-        return links.approval_url(approval)
+        return links.page_url(approval.label)
 
     def get_approvers(self, approval: Approval) -> list[str]:
         return queries.approvers(approval)

@@ -54,5 +54,5 @@ class Chat(RunRoute):
             "playbook_id": run.playbook.id,
             "run": run.id,
             "status": run.status,
-            "url": links.run_url(run),
+            "url": links.page_url(run.label),
         }

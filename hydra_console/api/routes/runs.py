@@ -78,7 +78,7 @@ class RunSummary(Output):
     ended_at = Time(allow_null=True)
 
     def get_url(self, run: Run) -> str:
-        return links.run_url(run)
+        return links.page_url(run.label)
 
 
 class RunOut(RunSummary):

@@ -29,3 +29,10 @@ def test_a_sentence_says_whom_a_team_escalates_to():
     assert event.sentence("ada", "finance") == (
         "ada changed the team finance's escalation team from unset to legal"
     )
+
+
+def test_a_sentence_tells_a_list_in_words():
+    changes = {"gad_rules_off": {"old": [], "new": ["G1", "G2"]}}
+    event = ProjectPolicyChanged.read({"agent": "coder", "ready": True, "changes": changes})
+
+    assert "GAD rules off from none to G1 and G2" in event.sentence("ada", "x")
