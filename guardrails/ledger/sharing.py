@@ -9,6 +9,7 @@ from django.db import Error, transaction
 from django.db.transaction import TransactionManagementError
 
 from guardrails.ledger.batching import batched
+from guardrails.ledger.errors import LockBusyError
 from guardrails.ledger.lock import locked
 from guardrails.ledger.models import Head
 
@@ -56,6 +57,9 @@ class SharedCommit:
             with locked() as head:
                 results = _together(writes, head) or list(map(_attempt, writes))
         except Exception as error:
+            if isinstance(error, LockBusyError):  # or those behind would wait as long again
+                with self.changed:
+                    batch, self.waiting = batch + self.waiting, []
             results = [error] * len(batch)
         for (_, outcome), result in zip(batch, results, strict=True):
             if isinstance(result, Exception):

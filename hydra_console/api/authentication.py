@@ -24,7 +24,9 @@ class BearerAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the header 'Authorization: Bearer TOKEN'.")
-        if found := request.META.pop(AUTHENTICATE, authenticate)(secret.strip()):
+        check = request.META.pop(AUTHENTICATE, authenticate)
+        found: tuple[Account, Key] | None = check(secret.strip())
+        if found:
             return found
         raise AuthenticationFailed("This key or token is unknown, or has been revoked.")
 

@@ -4,8 +4,10 @@ Polls that are the same, from the same key, share one reading. Agents' short wri
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from itertools import islice
+from contextlib import suppress
+from functools import partial
 from wsgiref.types import WSGIEnvironment
 
 from hydra_console.api import polling
@@ -15,10 +17,12 @@ from hydra_console.server.sending import Reply
 
 # It runs on a thread, and its iterator also gives the requests that have joined meanwhile.
 Answering = Callable[[Iterator[WSGIEnvironment]], list[Reply]]
+Waiting = deque[tuple[WSGIEnvironment, asyncio.Future[Reply]]]
 
 MOST_TOGETHER = 16  # which bounds how long one commit keeps the write lock from people
+STALLED_SECONDS = 0.25  # as by a stuck lock. Then the next ones go to another thread.
 
-_groups: dict[Hashable, list[tuple[WSGIEnvironment, asyncio.Future[Reply]]]] = {}
+_groups: dict[Hashable, Waiting] = {}
 _running: set[asyncio.Task[None]] = set()
 
 
@@ -34,7 +38,7 @@ def _join(
     group: Hashable, answer: Answering, environ: WSGIEnvironment, lane: Lane
 ) -> asyncio.Future[Reply]:
     if group not in _groups:
-        _groups[group] = []
+        _groups[group] = deque()
         _running.add(task := asyncio.create_task(_answer_all(group, answer, lane)))
         task.add_done_callback(_running.discard)
     _groups[group].append((environ, reply := asyncio.get_running_loop().create_future()))
@@ -43,19 +47,29 @@ def _join(
 
 async def _answer_all(group: Hashable, answer: Answering, lane: Lane) -> None:
     while waiting := _groups[group]:
-        answering = lane.run(answer, islice((environ for environ, _ in waiting), MOST_TOGETHER))
-        await asyncio.wait([answering])
-        error = answering.exception()
-        count = MOST_TOGETHER if error else len(answering.result())
-        for position, (_, reply) in enumerate(waiting[:count]):
-            if reply.cancelled():
-                continue
-            if error:
-                reply.set_exception(error)
-            else:
-                reply.set_result(answering.result()[position])
-        del waiting[:count]
+        taken: list[asyncio.Future[Reply]] = []
+        answering = lane.run(answer, _take(waiting, taken))
+        answering.add_done_callback(partial(_hand_out, taken))
+        await asyncio.wait([answering], timeout=STALLED_SECONDS)
     del _groups[group]
+
+
+def _take(waiting: Waiting, taken: list[asyncio.Future[Reply]]) -> Iterator[WSGIEnvironment]:
+    with suppress(IndexError):  # none is left
+        while len(taken) < MOST_TOGETHER:
+            environ, reply = waiting.popleft()
+            taken.append(reply)
+            yield environ
+
+
+def _hand_out(taken: list[asyncio.Future[Reply]], answering: asyncio.Future[list[Reply]]) -> None:
+    for position, reply in enumerate(taken):
+        if reply.cancelled():
+            continue
+        if error := answering.exception():
+            reply.set_exception(error)
+        else:
+            reply.set_result(answering.result()[position])
 
 
 def _replies_to_polls(environs: Iterator[WSGIEnvironment]) -> list[Reply]:

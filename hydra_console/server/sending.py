@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from wsgiref.types import WSGIEnvironment
 
+from hydra_console.api import problems
 from hydra_console.server.lanes import Lane
 from hydra_console.wsgi import django_application
 
@@ -32,7 +34,12 @@ class Reply:
     def to(cls, environ: WSGIEnvironment) -> "Reply":
         """Call Django. Run it on a lane's thread, as every method here."""
         reply = cls()
-        reply.response = django_application(environ, reply._start)
+        try:
+            reply.response = django_application(environ, reply._start)
+        except (LookupError, ValueError):  # Django reads this header before it handles any error
+            refusal = problems.problem(400, "invalid", "The Content-Type header cannot be read.")
+            headers = [("Content-Type", problems.MEDIA_TYPE)]
+            return cls(refusal.status_code, headers, json.dumps(refusal.data).encode())
         reply.rest = iter(reply.response)
         reply.produce()
         return reply

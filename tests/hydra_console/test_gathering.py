@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from django.core import signals
@@ -133,6 +134,33 @@ def test_writes_together_each_get_their_own_answer(issued):
     assert Action.objects.count() == 2
 
 
+@pytest.mark.parametrize("charset", ["unknown''%41", "utf-8''%00"])
+def test_a_header_that_django_cannot_read_fails_no_other_request(issued, charset):
+    unreadable = post("none") | {"CONTENT_TYPE": f"application/json; charset*={charset}"}
+
+    replies = writes.replies_to([post(issued.secret), unreadable, post(issued.secret)])
+
+    assert [reply.status for reply in replies] == [201, 400, 201]
+    assert "Content-Type" in json.loads(replies[1].unsent)["detail"]
+
+
+def test_requests_do_not_queue_behind_a_group_that_is_stalled(issued):
+    async def later_status():
+        stalled, free = HeldLane(), HeldLane()
+        free.may_end.set()
+        await poll(issued, free)
+        lane = SimpleNamespace(run=stalled.run)
+        earlier = poll(issued, lane)
+        await asyncio.sleep(0)
+        lane.run = free.run
+        later = await asyncio.wait_for(poll(issued, lane), 30)
+        assert not earlier.done()
+        stalled.may_end.set()
+        return (await earlier).status, later.status
+
+    assert run(later_status()) == (200, 200)
+
+
 def test_a_repeat_beside_its_first_request_does_nothing(issued):
     keys = ["one", "two", "one"]
 
@@ -179,6 +207,7 @@ def test_a_crowd_of_writes_is_answered_in_order_and_a_few_at_a_time(issued, monk
         sizes.append(len(replies := job(environs)))
         return replies
 
+    monkeypatch.setattr(gathering, "STALLED_SECONDS", None)
     monkeypatch.setattr(lanes, "_run", lambda job, arguments: on_own_connection(job, *arguments))
     monkeypatch.setattr(lanes.AGENTS, "_threads", None)  # the loop's own, which end with it
 

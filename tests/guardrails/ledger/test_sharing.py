@@ -1,7 +1,7 @@
 """Writers who share a commit, in real threads."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -11,6 +11,8 @@ from django.http import Http404
 from django.test.utils import CaptureQueriesContext
 
 from guardrails.autonomy import gate, levels
+from guardrails.autonomy.models import Action
+from guardrails.ledger.errors import LockBusyError
 from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event
 from guardrails.ledger.sharing import SharedCommit
@@ -92,6 +94,19 @@ def test_after_a_fault_of_the_database_nobody_hears_of_success(in_one_batch):
     assert recorded() == []
 
 
+def test_when_the_lock_is_stuck_those_behind_do_not_wait_as_long_again(db):
+    share, busy, behind = SharedCommit(), LockBusyError(8, None), Future()
+
+    def joined_meanwhile(*_):
+        share.waiting.append((recording("test_b"), behind))
+        raise busy
+
+    with connection.execute_wrapper(joined_meanwhile), pytest.raises(LockBusyError):
+        share(recording("test_a"))
+
+    assert (behind.exception(0), share.waiting, recorded()) == (busy, [], [])
+
+
 def asking(agent, amount):
     return lambda: gate.ask(action="refund", details=card(amount), actor=agent).answer
 
@@ -122,6 +137,12 @@ def test_each_ask_sees_a_change_that_was_made_before_it(in_one_batch, agent, adm
 
 def test_a_write_reads_the_events_of_those_before_it(in_one_batch):
     assert in_one_batch(recording("test_a"), recorded) == ["test_a", ["test_a"]]
+
+
+def test_a_write_changes_the_rows_of_those_before_it(in_one_batch, agent):
+    ask = partial(gate.ask, action="observe", actor=agent)
+
+    assert in_one_batch(ask, lambda: Action.objects.update(details_json=""))[1] == 1
 
 
 @pytest.mark.parametrize("is_last", [True, False])
