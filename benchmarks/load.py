@@ -60,12 +60,16 @@ def run(
     seconds: float,
     connections: int = 16,
     pause: float = 0,
+    ramp: float = 0,
 ) -> Result:
-    """Send `make(0)`, `make(1)`… Each connection waits for its answer, then for `pause`."""
-    result, numbers, began = Result(), count(), time.perf_counter()
+    """Send `make(0)`, `make(1)`… Each connection waits for its answer, then for `pause`.
+
+    The connections open one by one over the first `ramp` seconds, whose answers are not counted.
+    """
+    result, numbers, began = Result(), count(), time.perf_counter() + ramp
 
     async def connection(position: int) -> None:
-        await asyncio.sleep(pause * position / connections)
+        await asyncio.sleep((pause + ramp) * position / connections)
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         while time.perf_counter() < began + seconds:
             writer.write(make(next(numbers)))
@@ -74,10 +78,10 @@ def run(
             length = CONTENT_LENGTH.search(head)
             await reader.readexactly(int(length[1]) if length else 0)
             result.seconds = time.perf_counter() - began
-            if (status := int(head[9:12])) < 300:
-                result.latencies.append(time.perf_counter() - sent)
-            else:
+            if (status := int(head[9:12])) >= 300:
                 result.failures[status] += 1
+            elif result.seconds > 0:
+                result.latencies.append(time.perf_counter() - sent)
             await asyncio.sleep(pause)
         writer.close()
 

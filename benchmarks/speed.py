@@ -13,10 +13,12 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from uuid import uuid4
 
@@ -28,10 +30,14 @@ from tests.support import servers
 from tests.support.calls import ok
 from tests.support.console import Console
 
+Rounds = dict[tuple[str, str], list[load.Result]]  # by subject and job
+
 PEER = "MLflow"
 BATCH = 1000
 SETTLING_SECONDS = 65  # until MLflow's workers have all started, and the console's scheduler rests
 IDLE_SECONDS = 80
+# Connections that open all at once often go to one of MLflow's four workers, and stay there.
+RAMP_SECONDS = 1
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 READ, DECIDE, REPORT = "read a champion", "gate decision", f"batch of {BATCH:,} readings"
 DECIDE_ONCE = "gate decision with an Idempotency-Key"
@@ -143,8 +149,7 @@ def mlflow(program: str, folder: Path) -> Iterator[Subject]:
             body = batch.replace(b'"timestamp": 0', b'"timestamp": %d' % (time.time_ns() // 1000))
             return load.request(f"{api}/runs/log-batch", body=body)
 
-        requests = {READ: lambda _: read, DECIDE: decide, DECIDE_ONCE: decide, REPORT: report}
-        yield Subject(port, process.pid, requests)
+        yield Subject(port, process.pid, {READ: lambda _: read, DECIDE: decide, REPORT: report})
     finally:
         family = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGKILL)
@@ -155,29 +160,30 @@ def mlflow(program: str, folder: Path) -> Iterator[Subject]:
 
 
 def measure(
-    subjects: dict[str, Subject], job: str, *, rounds: int, seconds: float
-) -> dict[str, list[load.Result]]:
-    results: dict[str, list[load.Result]] = {name: [] for name in subjects}
-    for _ in range(rounds):
-        for name, subject in subjects.items():
-            subject.signal(signal.SIGCONT)
-            load.run(subject.port, subject.requests[job], seconds=0.5)  # to warm up
-            before = subject.processor_seconds()
-            results[name].append(load.run(subject.port, subject.requests[job], seconds=seconds))
-            subject.signal(signal.SIGSTOP)
-            used = [now - before.get(pid, 0) for pid, now in subject.processor_seconds().items()]
-            cores = ", ".join(f"{each / seconds:.2f}" for each in sorted(used)[::-1] if each > 0.1)
-            print(f"  {name}: {results[name][-1].rate:,.1f}/s; cores by process: {cores}")
+    subjects: dict[str, Subject], jobs: list[str], *, rounds: int, seconds: float
+) -> Rounds:
+    results: Rounds = defaultdict(list)
+    for _, (name, subject), job in product(range(rounds), subjects.items(), jobs):
+        if job not in subject.requests:
+            continue
+        subject.signal(signal.SIGCONT)
+        before = subject.processor_seconds()
+        result = load.run(subject.port, subject.requests[job], seconds=seconds, ramp=RAMP_SECONDS)
+        subject.signal(signal.SIGSTOP)
+        results[name, job].append(result)
+        used = [now - before.get(pid, 0) for pid, now in subject.processor_seconds().items()]
+        shares = [each / (seconds + RAMP_SECONDS) for each in sorted(used)[::-1] if each > 0.1]
+        cores = ", ".join(f"{each:.2f}" for each in shares)
+        print(f"  {name}: {result.rate:,.1f}/s; cores by process: {cores}")
     return results
 
 
-def show(job: str, results: dict[str, list[load.Result]]) -> None:
-    for name, rounds in results.items():
-        best = max(rounds, key=lambda each: each.rate)
-        line = f"{name}: {job}: {best}"
-        if name != PEER and PEER in results:
-            line += f"; {best.rate / max(each.rate for each in results[PEER]):.1f}x"
-        print(line, flush=True)
+def show(results: Rounds) -> None:
+    best = {key: max(rounds, key=lambda each: each.rate) for key, rounds in results.items()}
+    peer = next((result for (name, _), result in best.items() if name == PEER), None)
+    for (name, job), result in best.items():
+        ratio = f"; {result.rate / peer.rate:.1f}x" if peer and name != PEER else ""
+        print(f"{name}: {job}: {result}{ratio}", flush=True)
 
 
 def main() -> None:
@@ -206,8 +212,8 @@ def main() -> None:
             idle = (sum(subject.processor_seconds().values()) - before) / IDLE_SECONDS
             print(f"{name}: idle, {idle:.1%} of a core", flush=True)
             subject.signal(signal.SIGSTOP)
-        for job in (READ, DECIDE, DECIDE_ONCE, REPORT):
-            show(job, measure(subjects, job, rounds=options.rounds, seconds=options.seconds))
+        for jobs in ([READ], [DECIDE, DECIDE_ONCE], [REPORT]):
+            show(measure(subjects, jobs, rounds=options.rounds, seconds=options.seconds))
         for name, subject in subjects.items():
             usage = [process.memory_full_info() for process in subject.processes()]
             pss, rss = (sum(getattr(each, kind) for each in usage) >> 20 for kind in ("pss", "rss"))

@@ -5,8 +5,9 @@ Only the text is kept: outside a batch, every call reads the database. It rests 
 Django, so the import contract names the modules that may use it. Elsewhere, use the ORM as it is.
 """
 
+import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -125,7 +126,10 @@ class _Table:
             if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField)
         }
         self.updated = [*(field for field in meta.fields if field is not meta.pk), meta.pk]
-        self._into = f"{quoted} ({','.join(quote(str(f.column)) for f in self.inserted)})"
+        self._columns = [str(field.column) for field in self.inserted]
+        listed = ",".join(map(quote, self._columns))
+        self._insert = f"INSERT INTO {quoted} ({listed})"
+        self._from_json = f"SELECT {listed} FROM json_populate_recordset(NULL::{quoted}, %s)"
         *changes, where = (f"{quote(str(field.column))} = %s" for field in self.updated)
         self._update = f"UPDATE {quoted} SET {','.join(changes)} WHERE {where}"
 
@@ -136,13 +140,23 @@ class _Table:
             store(values)
 
     def insert(self, values: list[Any]) -> None:
-        width = len(self.inserted)
+        connection = connections[DEFAULT_DB_ALIAS]
+        statements = self._as_json if connection.vendor == "postgresql" else self._as_values
+        with connection.cursor() as cursor:
+            for rows, parameters in statements(values, len(self.inserted)):
+                cursor.execute(f"{self._insert} {rows}", parameters)
+
+    def _as_values(self, values: list[Any], width: int) -> Iterator[tuple[str, list[Any]]]:
         one_row = f"({','.join(['%s'] * width)})"
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            for start in range(0, len(values), ROWS_PER_INSERT * width):
-                some = values[start : start + ROWS_PER_INSERT * width]
-                rows = ",".join([one_row] * (len(some) // width))
-                cursor.execute(f"INSERT INTO {self._into} VALUES {rows}", some)
+        for start in range(0, len(values), ROWS_PER_INSERT * width):
+            some = values[start : start + ROWS_PER_INSERT * width]
+            yield f"VALUES {','.join([one_row] * (len(some) // width))}", some
+
+    def _as_json(self, values: list[Any], width: int) -> Iterator[tuple[str, list[Any]]]:
+        """One parameter for all rows, since PostgreSQL's driver is slow with many."""
+        rows = (values[start : start + width] for start in range(0, len(values), width))
+        named = [dict(zip(self._columns, row, strict=True)) for row in rows]
+        yield self._from_json, [json.dumps(named, default=str, ensure_ascii=False)]
 
     def update(self, rows: list[list[Any]]) -> None:
         """Each row's values end with its key. Of several for one key, only the last matters."""
