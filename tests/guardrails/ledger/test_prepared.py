@@ -1,8 +1,10 @@
 import pytest
 from django.utils import timezone
 
+from guardrails.ledger.labels import SYSTEM
 from guardrails.ledger.models import Event
 from guardrails.ledger.prepared import Prepared, insert
+from guardrails.ledger.writing import writing
 from guardrails.promotions.models import Reading
 
 
@@ -18,7 +20,8 @@ def test_inserted_rows_read_back_exactly_and_in_order(model):
     text, now = """%s {"a": 'b'} \\u0000 \\ \n é \U0001f600 null""", timezone.now()
     fields = {"at": now, "version": text, "counted": True, "degraded": False}
 
-    insert(Reading, [Reading(model=model, value=value, **fields) for value in values])
+    with writing(SYSTEM):
+        insert(Reading, [Reading(model=model, value=value, **fields) for value in values])
 
     stored = model.readings.order_by("id").values("value", *fields)
     assert list(stored) == [{"value": value, **fields} for value in values]
