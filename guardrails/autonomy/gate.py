@@ -31,6 +31,7 @@ from guardrails.ledger.writing import Recorder
 from guardrails.refusals import ConflictError, LimitError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer, AutonomyLevel
+from guardrails.rules.identifiers import time_ordered_id
 from guardrails.rules.rulebooks.judging import Judgement
 from guardrails.rules.text import require_line, require_text
 from guardrails.rules.verifying import sha256
@@ -62,6 +63,7 @@ def ask(
         question = Question(agent, name, json.loads(details_json), session)
         decision, rulebook = question.judge(), question.rulebook
         asked = Action(
+            id=time_ordered_id(),
             agent=agent,
             name=name,
             details_json=details_json,

@@ -12,6 +12,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from inspect import signature
+from itertools import chain
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +24,7 @@ from django.db.models.query import get_related_populators  # type: ignore[attr-d
 from guardrails.ledger.batching import Store, open_batch
 
 Row = TypeVar("Row", bound=Model)
+Values = tuple[Any, ...]
 
 ROWS_PER_INSERT = 500
 
@@ -89,16 +91,8 @@ def fetch(sql: str, values: Any) -> list[Any]:
 
 def insert(model: type[Model], rows: Sequence[Any]) -> None:
     """Store new rows: instances, or lighter objects that have the same attributes."""
-    connection, table = connections[DEFAULT_DB_ALIAS], _table(model)
-    width = len(table.inserted)
-    values: list[Any] = [None] * (len(rows) * width)
-    for position, field in enumerate(table.inserted):
-        column = list(map(attrgetter(field.attname), rows))
-        if field in table.converted:
-            stored = {each: field.get_db_prep_save(each, connection) for each in set(column)}
-            column = [stored[each] for each in column]
-        values[position::width] = column
-    table.write(table.insert, values)
+    table = _table(model)
+    table.write(table.insert, list(map(table.read_inserted, rows)))
 
 
 def insert_one(row: Row) -> Row:
@@ -110,59 +104,63 @@ def insert_one(row: Row) -> Row:
 
 def update(row: Model) -> None:
     """As `row.save()`, for a row that is stored already."""
-    connection, table = connections[DEFAULT_DB_ALIAS], _table(type(row))
-    values = [f.get_db_prep_save(getattr(row, f.attname), connection) for f in table.updated]
-    table.write(table.update, [values])
+    table = _table(type(row))
+    table.write(table.update, [table.read_updated(row)])
 
 
 class _Table:
+    """Rows are tuples of Python's values here. They are converted only when they are stored."""
+
     def __init__(self, model: type[Model]) -> None:
         quote, meta = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
         self.name, quoted = meta.db_table, quote(meta.db_table)
-        self.inserted = [field for field in meta.fields if not isinstance(field, AutoField)]
-        self.converted = {
-            field
-            for field in self.inserted
-            if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField)
-        }
-        self.updated = [*(field for field in meta.fields if field is not meta.pk), meta.pk]
-        self._columns = [str(field.column) for field in self.inserted]
+        self._inserted = [field for field in meta.fields if not isinstance(field, AutoField)]
+        self._updated = [*(field for field in meta.fields if field is not meta.pk), meta.pk]
+        self.read_inserted = attrgetter(*(field.attname for field in self._inserted))
+        self.read_updated = attrgetter(*(field.attname for field in self._updated))
+        self._columns = [str(field.column) for field in self._inserted]
         listed = ",".join(map(quote, self._columns))
         self._insert = f"INSERT INTO {quoted} ({listed})"
         self._from_json = f"SELECT {listed} FROM json_populate_recordset(NULL::{quoted}, %s)"
-        *changes, where = (f"{quote(str(field.column))} = %s" for field in self.updated)
+        *changes, where = (f"{quote(str(field.column))} = %s" for field in self._updated)
         self._update = f"UPDATE {quoted} SET {','.join(changes)} WHERE {where}"
 
-    def write(self, store: Store, values: list[Any]) -> None:
+    def write(self, store: Store, rows: list[Values]) -> None:
         if batch := open_batch.get():
-            batch.hold_back(self.name, store, values)
+            batch.hold_back(self.name, store, rows)
         else:
-            store(values)
+            store(rows)
 
-    def insert(self, values: list[Any]) -> None:
+    def insert(self, rows: list[Values]) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
+        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+        for position, (field, column) in enumerate(zip(self._inserted, columns, strict=False)):
+            if isinstance(getattr(field, "target_field", field), DateTimeField | UUIDField):
+                stored = {each: field.get_db_prep_save(each, connection) for each in set(column)}
+                columns[position] = [stored[each] for each in column]
         statements = self._as_json if connection.vendor == "postgresql" else self._as_values
         with connection.cursor() as cursor:
-            for rows, parameters in statements(values, len(self.inserted)):
-                cursor.execute(f"{self._insert} {rows}", parameters)
+            for source, parameters in statements(list(zip(*columns, strict=True))):
+                cursor.execute(f"{self._insert} {source}", parameters)
 
-    def _as_values(self, values: list[Any], width: int) -> Iterator[tuple[str, list[Any]]]:
-        one_row = f"({','.join(['%s'] * width)})"
-        for start in range(0, len(values), ROWS_PER_INSERT * width):
-            some = values[start : start + ROWS_PER_INSERT * width]
-            yield f"VALUES {','.join([one_row] * (len(some) // width))}", some
+    def update(self, rows: list[Values]) -> None:
+        """Each row's values end with its key. Of several for one key, only the last matters."""
+        connection = connections[DEFAULT_DB_ALIAS]
+        with connection.cursor() as cursor:
+            for row in {row[-1]: row for row in rows}.values():
+                pairs = zip(self._updated, row, strict=True)
+                cursor.execute(self._update, [f.get_db_prep_save(v, connection) for f, v in pairs])
 
-    def _as_json(self, values: list[Any], width: int) -> Iterator[tuple[str, list[Any]]]:
+    def _as_values(self, rows: list[Values]) -> Iterator[tuple[str, list[Any]]]:
+        one_row = f"({','.join(['%s'] * len(self._columns))})"
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            some = rows[start : start + ROWS_PER_INSERT]
+            yield f"VALUES {','.join([one_row] * len(some))}", list(chain.from_iterable(some))
+
+    def _as_json(self, rows: list[Values]) -> Iterator[tuple[str, list[Any]]]:
         """One parameter for all rows, since PostgreSQL's driver is slow with many."""
-        rows = (values[start : start + width] for start in range(0, len(values), width))
         named = [dict(zip(self._columns, row, strict=True)) for row in rows]
         yield self._from_json, [json.dumps(named, default=str, ensure_ascii=False)]
-
-    def update(self, rows: list[list[Any]]) -> None:
-        """Each row's values end with its key. Of several for one key, only the last matters."""
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            for values in {values[-1]: values for values in rows}.values():
-                cursor.execute(self._update, values)
 
 
 _table = cache(_Table)

@@ -1,7 +1,9 @@
 """Serializers and fields that guess nothing: no "0.9" for 0.9, no `true` for 1, no stray field."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from django.db import models
@@ -23,6 +25,24 @@ class Output(serializers.Serializer[Any]):
 
 class Stateless(Output):
     """An answer whose serializer keeps nothing between uses, so that one serves every request."""
+
+
+class Flat(Stateless):
+    """Quicker still, where each source is an attribute that is always there, and no method."""
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        shown = {}
+        for name, read, show in self._steps:
+            value = read(instance) if read else instance
+            shown[name] = None if value is None else show(value)
+        return shown
+
+    @cached_property
+    def _steps(self) -> list[tuple[str, Callable[[Any], Any] | None, Callable[[Any], Any]]]:
+        return [
+            (name, None if f.source == "*" else attrgetter(str(f.source)), f.to_representation)
+            for name, f in self.fields.items()
+        ]
 
 
 class Input(serializers.Serializer[Any]):

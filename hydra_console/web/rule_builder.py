@@ -61,7 +61,7 @@ class RuleBuilder(forms.Form):
     def like(cls, action: Action) -> "RuleBuilder":
         """Filled in to match requests like this one."""
         then = "deny" if action.status == Status.REJECTED else "allow"
-        initial = {"name": f"{then} {action.name} like {action.id.hex[:6]}", "then": then}
+        initial = {"name": f"{then} {action.name} like {action.id.hex[-6:]}", "then": then}
         # In a rule, brackets make a wildcard stand for itself.
         initial["action"] = "".join(f"[{c}]" if c in "*?[" else c for c in action.name)
         for row, comparison in enumerate(comparisons_like(action.details)[:ROWS]):

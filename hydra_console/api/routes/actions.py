@@ -1,3 +1,4 @@
+from datetime import UTC
 from typing import Any
 from uuid import UUID
 
@@ -19,14 +20,14 @@ from guardrails.refusals import ConflictError
 from guardrails.rules import chain
 from guardrails.rules.autonomy import Answer
 from hydra_console.api.endpoints import Route, endpoint, find, reader, rendered
-from hydra_console.api.fields import Boolean, Input, OrNull, Reason, Stateless, Text, Time
+from hydra_console.api.fields import Boolean, Flat, Input, OrNull, Reason, Text, Time
 from hydra_console.api.paging import Paging
 from hydra_console.api.polling import Polled
 from hydra_console.api.problems import problem
 from hydra_console.api.waiting import Wait, hold_while_pending
 
 
-class ActionOut(Stateless):
+class ActionOut(Flat):
     id = serializers.UUIDField()
     agent = Text(source="agent.name")
     action = Text(source="name")
@@ -37,7 +38,7 @@ class ActionOut(Stateless):
         required=False, help_text="Null if erased or private."
     )
     details_digest = Text()
-    created_at = Time()
+    created_at = Time(default_timezone=UTC)
     title = serializers.SerializerMethodField(required=False, help_text="Made from the details.")
     session = OrNull()
     amendable = serializers.BooleanField()
