@@ -28,6 +28,8 @@ class StatementBatch:
         self._found: dict[tuple[str, Hashable], list[Any]] = {}
         self._held: defaultdict[tuple[str, Store], list[Any]] = defaultdict(list)
         self._is_storing = False
+        # For what its user keeps true through its own held-back writes. Any other write empties it.
+        self.notes: dict[Hashable, Any] = {}
 
     def once(self, sql: str, asked: Hashable, read: Callable[[], list[Any]]) -> list[Any]:
         """The rows that `read` gives by running `sql`, or gave for the same `asked` before."""
@@ -58,6 +60,7 @@ class StatementBatch:
         elif not self._is_storing:  # `hold_back` has dropped whatever those statements change
             self.store()
             self._found.clear()
+            self.notes.clear()
         return execute(sql, *rest)
 
 

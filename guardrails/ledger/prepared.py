@@ -140,7 +140,7 @@ class _Table:
                 columns[position] = [stored[each] for each in column]
         statements = self._as_json if connection.vendor == "postgresql" else self._as_values
         with connection.cursor() as cursor:
-            for source, parameters in statements(list(zip(*columns, strict=True))):
+            for source, parameters in statements(columns):
                 cursor.execute(f"{self._insert} {source}", parameters)
 
     def update(self, rows: list[Values]) -> None:
@@ -151,15 +151,26 @@ class _Table:
                 pairs = zip(self._updated, row, strict=True)
                 cursor.execute(self._update, [f.get_db_prep_save(v, connection) for f, v in pairs])
 
-    def _as_values(self, rows: list[Values]) -> Iterator[tuple[str, list[Any]]]:
-        one_row = f"({','.join(['%s'] * len(self._columns))})"
+    def _as_values(self, columns: list[Sequence[Any]]) -> Iterator[tuple[str, list[Any]]]:
+        """A value that all rows share, as most of a batch of readings do, is sent only once."""
+        selected, shared = [], []
+        varying: list[Sequence[Any]] = []
+        for column in columns:
+            if varying and column.count(column[0]) == len(column):
+                shared.append(column[0])
+                selected.append("%s")
+            else:
+                varying.append(column)
+                selected.append(f"column{len(varying)}")  # SQLite's name for it
+        rows, one_row = list(zip(*varying, strict=True)), f"({','.join(['%s'] * len(varying))})"
         for start in range(0, len(rows), ROWS_PER_INSERT):
             some = rows[start : start + ROWS_PER_INSERT]
-            yield f"VALUES {','.join([one_row] * len(some))}", list(chain.from_iterable(some))
+            source = f"SELECT {','.join(selected)} FROM (VALUES {','.join([one_row] * len(some))})"
+            yield source, [*shared, *chain.from_iterable(some)]
 
-    def _as_json(self, rows: list[Values]) -> Iterator[tuple[str, list[Any]]]:
+    def _as_json(self, columns: list[Sequence[Any]]) -> Iterator[tuple[str, list[Any]]]:
         """One parameter for all rows, since PostgreSQL's driver is slow with many."""
-        named = [dict(zip(self._columns, row, strict=True)) for row in rows]
+        named = [dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True)]
         yield self._from_json, [json.dumps(named, default=str, ensure_ascii=False)]
 
 

@@ -9,6 +9,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.http import Http404
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from guardrails.autonomy import gate, levels
 from guardrails.autonomy.models import Action
@@ -118,6 +119,27 @@ def test_each_ask_sees_what_those_before_it_spent(in_one_batch, agent, follow):
 
     assert answers == ["allowed", "allowed", "pending", "allowed"]
     assert examine().faults == []
+
+
+@pytest.mark.parametrize("is_set_back", [False, True])
+def test_the_window_of_a_budget_moves_between_asks_either_way(
+    in_one_batch, agent, follow, time_machine, is_set_back
+):
+    follow(REFUNDS)
+    time_machine.move_to(timezone.now(), tick=False)
+    asking(agent, 50)()
+    time_machine.shift(3000)
+    asking(agent, 1)()
+
+    answers = in_one_batch(
+        asking(agent, 1),
+        lambda: time_machine.shift(1000),  # the first spend leaves the window
+        asking(agent, 40),
+        lambda: time_machine.shift(-1000 if is_set_back else 0),  # and may come back into it
+        asking(agent, 50),
+    )
+
+    assert answers[::2] == ["allowed", "allowed", "pending" if is_set_back else "allowed"]
 
 
 def test_each_ask_sees_a_change_that_was_made_before_it(in_one_batch, agent, admin, follow):
