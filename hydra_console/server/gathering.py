@@ -50,7 +50,10 @@ async def _answer_all(group: Hashable, answer: Answering, lane: Lane) -> None:
         taken: list[asyncio.Future[Reply]] = []
         answering = lane.run(answer, _take(waiting, taken))
         answering.add_done_callback(partial(_hand_out, taken))
-        await asyncio.wait([answering], timeout=STALLED_SECONDS)
+        while not answering.done():
+            await asyncio.wait([answering], timeout=STALLED_SECONDS)
+            if taken:  # If not, it is waiting for a thread, and so would another.
+                break
     del _groups[group]
 
 

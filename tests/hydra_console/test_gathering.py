@@ -161,6 +161,29 @@ def test_requests_do_not_queue_behind_a_group_that_is_stalled(issued):
     assert run(later_status()) == (200, 200)
 
 
+def test_a_group_that_waits_for_a_thread_is_not_queued_again(issued, monkeypatch):
+    monkeypatch.setattr(gathering, "STALLED_SECONDS", 0.001)
+
+    async def jobs_queued():
+        free, jobs = HeldLane(), []
+        free.may_end.set()
+        await poll(issued, free)
+
+        async def when_free(job, *arguments):
+            await asyncio.sleep(0.05)
+            return job(*arguments)
+
+        def run_late(*job):
+            jobs.append(job)
+            return asyncio.ensure_future(when_free(*job))
+
+        await asyncio.sleep(0.01)
+        assert (await poll(issued, SimpleNamespace(run=run_late))).status == 200
+        return len(jobs)
+
+    assert run(jobs_queued()) == 1
+
+
 def test_a_repeat_beside_its_first_request_does_nothing(issued):
     keys = ["one", "two", "one"]
 
