@@ -19,7 +19,7 @@ from hydra_console.server.sending import Reply
 Answering = Callable[[Iterator[WSGIEnvironment]], list[Reply]]
 Waiting = deque[tuple[WSGIEnvironment, asyncio.Future[Reply]]]
 
-MOST_TOGETHER = 16  # which bounds how long one commit keeps the write lock from people
+MOST_TOGETHER = 16  # to keep commits short for people. Groups that stalled may share one.
 STALLED_SECONDS = 0.25  # as by a stuck lock. Then the next ones go to another thread.
 
 _groups: dict[Hashable, Waiting] = {}

@@ -1,6 +1,6 @@
 """Answers several short writes on one thread, with one commit.
 
-A thread for each would spend a third of its time handing the interpreter to the others. Here each
+A thread for each would spend much of its time handing the interpreter to the others. Here each
 request runs in a greenlet, which is a call that can be paused. It is read and checked as usual,
 pauses where it would wait for the write lock, and goes on once all the writes are committed.
 """
